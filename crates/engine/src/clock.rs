@@ -1,0 +1,60 @@
+//! The engine's time, which tests can set.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::ids::integer_column;
+
+/// Microseconds since 1970, UTC: how every time is stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Time(pub i64);
+
+integer_column!(Time);
+
+impl Time {
+    pub(crate) fn from_seconds(seconds: i64) -> Self {
+        Self(seconds * 1_000_000)
+    }
+
+    pub(crate) fn seconds(self) -> i64 {
+        self.0.div_euclid(1_000_000)
+    }
+
+    pub(crate) fn minus(self, span: Duration) -> Self {
+        Self(self.0 - span.as_micros() as i64)
+    }
+}
+
+impl From<Timestamp> for Time {
+    fn from(timestamp: Timestamp) -> Self {
+        Self(timestamp.as_microsecond())
+    }
+}
+
+impl From<Time> for Timestamp {
+    fn from(time: Time) -> Self {
+        Timestamp::from_microsecond(time.0).unwrap_or(Timestamp::MAX)
+    }
+}
+
+/// The system's clock, unless it has been [set](Clock::set). Clones share one time.
+#[derive(Clone, Default)]
+pub struct Clock(Arc<AtomicI64>);
+
+impl Clock {
+    pub fn now(&self) -> Time {
+        match self.0.load(Ordering::Relaxed) {
+            0 => Time(SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as i64),
+            stopped => Time(stopped),
+        }
+    }
+
+    /// Stops the clock at `time`.
+    pub fn set(&self, time: Time) {
+        self.0.store(time.0, Ordering::Relaxed);
+    }
+}

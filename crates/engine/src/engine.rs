@@ -1,0 +1,165 @@
+//! Opens the store, holds what the features share, and runs their background work.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use brevi_sql::Sql;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::accounts::KeyCache;
+use crate::changes::Follower;
+use crate::clicks::Clicks;
+use crate::codes::{Alphabet, CodeFormat, Lease};
+use crate::instance::Instance;
+use crate::links::CreateQueue;
+use crate::resolve::LinkCache;
+use crate::slugs::Reserved;
+use crate::store::{Codec, Store};
+use crate::{BaseUrl, Clock, Error, Result, Storage};
+
+/// How long a stop waits for a store that does not answer.
+const STOP_PATIENCE: Duration = Duration::from_secs(10);
+
+/// The settings that the engine acts on.
+pub struct Config {
+    pub storage: Storage,
+    pub base_url: BaseUrl,
+    pub allow_private_targets: bool,
+    pub reserved_slugs: Vec<String>,
+    pub cache_bytes: u64,
+    /// `None` takes what the instance was started with, or the default for a new one.
+    pub code_alphabet: Option<Alphabet>,
+    pub code_length: Option<usize>,
+    pub clock: Clock,
+}
+
+/// One process's handle on an instance.
+pub struct Engine {
+    pub(crate) config: Config,
+    pub(crate) store: Store,
+    pub(crate) codec: Codec,
+    pub(crate) codes: CodeFormat,
+    pub(crate) lease: Lease,
+    pub(crate) reserved: Reserved,
+    pub(crate) cache: LinkCache,
+    pub(crate) keys: KeyCache,
+    pub(crate) follower: Follower,
+    pub(crate) creates: CreateQueue,
+    pub(crate) clicks: Clicks,
+    pub(crate) stopping: CancellationToken,
+    tasks: TaskTracker,
+    is_new: bool,
+}
+
+impl Engine {
+    /// Creates or migrates the store, and starts following its change log and storing clicks.
+    pub async fn open(config: Config) -> Result<Arc<Self>> {
+        let store = Store::open(&config.storage).await?;
+        let (instance, is_new) = match store.log_reader.read(Instance::read).await? {
+            Some(instance) => (instance, false),
+            None => {
+                let (alphabet, length, now) =
+                    (config.code_alphabet.clone(), config.code_length, config.clock.now());
+                store.writer.write(move |sql| Instance::found(sql, alphabet, length, now)).await?
+            }
+        };
+        instance.check_settings(config.code_alphabet.as_ref(), config.code_length)?;
+        let (creates, waiting_creates) = CreateQueue::new();
+        let engine = Arc::new(Self {
+            follower: store.log_reader.read(Follower::at_end).await?,
+            codec: Codec::new(instance.fingerprint_key()),
+            codes: instance.codes,
+            lease: Lease::default(),
+            reserved: Reserved::new(&config.reserved_slugs),
+            cache: LinkCache::new(config.cache_bytes),
+            keys: KeyCache::default(),
+            creates,
+            clicks: Clicks::default(),
+            stopping: CancellationToken::new(),
+            tasks: TaskTracker::new(),
+            config,
+            store,
+            is_new,
+        });
+        engine.spawn_until_stop(engine.clone().follow_changes());
+        engine.spawn_until_stop(engine.clone().store_queued_links(waiting_creates));
+        engine.tasks.spawn(engine.clone().store_clicks());
+        Ok(engine)
+    }
+
+    /// Starts the upkeep that at least one process of an instance has to do.
+    pub fn start_worker(self: &Arc<Self>) {
+        self.repeat("folding clicks", Duration::from_secs(1), Self::fold_clicks_if_due);
+        self.repeat("clearing old idempotency keys", Duration::from_secs(60), Self::forget_old_replies);
+    }
+
+    /// Stores the buffered clicks and closes the store. Call it when no request is in flight.
+    pub async fn stop(&self) -> Result<()> {
+        self.stopping.cancel();
+        self.tasks.close();
+        let _ = tokio::time::timeout(STOP_PATIENCE, async {
+            self.tasks.wait().await;
+            self.store.close().await;
+        })
+        .await;
+        match self.click_meter().buffered {
+            0 => Ok(()),
+            lost => Err(Error::unavailable(&format!("{lost} clicks could not be stored before the stop"))),
+        }
+    }
+
+    /// Whether this process made the instance.
+    pub fn is_new(&self) -> bool {
+        self.is_new
+    }
+
+    pub fn base_url(&self) -> &BaseUrl {
+        &self.config.base_url
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.config.clock
+    }
+
+    /// Runs `job` on a reader, against one snapshot of the links database.
+    pub(crate) async fn read<T: Send + 'static>(
+        self: &Arc<Self>,
+        job: impl FnOnce(&Self, &Sql) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let engine = self.clone();
+        self.store.readers.read(move |sql| sql.snapshot(|| job(&engine, sql))).await
+    }
+
+    /// Runs `job` in the next group commit of the links database.
+    pub(crate) async fn write<T: Send + 'static>(
+        self: &Arc<Self>,
+        job: impl FnOnce(&Self, &Sql) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let engine = self.clone();
+        self.store.writer.write(move |sql| job(&engine, sql)).await
+    }
+
+    fn spawn_until_stop(&self, task: impl Future<Output = ()> + Send + 'static) {
+        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(task));
+    }
+
+    /// Runs `job` after every `pause`, and logs the first of each run of failures.
+    fn repeat<F>(self: &Arc<Self>, what: &'static str, pause: Duration, job: fn(Arc<Self>) -> F)
+    where
+        F: Future<Output = Result<()>> + Send + 'static,
+    {
+        let engine = self.clone();
+        self.spawn_until_stop(async move {
+            let mut failing = false;
+            loop {
+                tokio::time::sleep(pause).await;
+                let result = job(engine.clone()).await;
+                if let (Err(error), false) = (&result, failing) {
+                    tracing::warn!("{what} failed and will be tried again: {}", error.for_operator());
+                }
+                failing = result.is_err();
+            }
+        });
+    }
+}

@@ -1,0 +1,79 @@
+//! What an instance settles at its first start: its secret and the form of its codes.
+
+use brevi_sql::{Sql, values};
+
+use crate::changes::{self, Change, Kind};
+use crate::codes::{Alphabet, CodeFormat};
+use crate::ids::{DomainId, WorkspaceId};
+use crate::{Code, Error, Result, Time};
+
+const DEFAULT_CODE_LENGTH: usize = 7;
+
+pub(crate) struct Instance {
+    secret: Vec<u8>,
+    pub codes: CodeFormat,
+}
+
+impl Instance {
+    /// `None` before the first start.
+    pub(crate) fn read(sql: &Sql) -> Result<Option<Self>> {
+        let row = sql.optional("SELECT secret, code_alphabet, code_length FROM instance", &[], |row| {
+            Ok((row.get::<Vec<u8>>(0)?, row.get::<String>(1)?, row.get::<i64>(2)?))
+        })?;
+        let Some((secret, alphabet, length)) = row else { return Ok(None) };
+        let alphabet = alphabet.parse().map_err(crate::error::damaged)?;
+        Self::new(secret, alphabet, length as usize).map(Some)
+    }
+
+    /// Makes the instance, unless another process just has. Says whether this call made it.
+    pub(crate) fn found(
+        sql: &Sql,
+        alphabet: Option<Alphabet>,
+        length: Option<usize>,
+        now: Time,
+    ) -> Result<(Self, bool)> {
+        if let Some(instance) = Self::read(sql)? {
+            return Ok((instance, false));
+        }
+        let secret: [u8; 32] = rand::random();
+        let instance =
+            Self::new(secret.to_vec(), alphabet.unwrap_or_default(), length.unwrap_or(DEFAULT_CODE_LENGTH))?;
+        sql.insert(
+            "instance (id, secret, code_alphabet, code_length, created_at)",
+            &[values![1, &secret[..], instance.codes.alphabet.as_str(), instance.codes.length as i64, now]],
+        )?;
+        sql.insert("plans (name)", &[values!["unlimited"]])?;
+        sql.insert("workspaces (id, name, created_at)", &[values![WorkspaceId::DEFAULT, "default", now]])?;
+        sql.insert("domains (id, created_at)", &[values![DomainId::MAIN, now]])?;
+        // With this entry the log is never empty, so a cursor always has one to stand on.
+        changes::append(sql, now, &[Change::new(Kind::InstanceCreated, WorkspaceId::DEFAULT, None)])?;
+        Ok((instance, true))
+    }
+
+    fn new(secret: Vec<u8>, alphabet: Alphabet, length: usize) -> Result<Self> {
+        let codes =
+            CodeFormat::new(alphabet, length, &blake3::derive_key("brevi code permutation", &secret))?;
+        Ok(Self { secret, codes })
+    }
+
+    pub(crate) fn fingerprint_key(&self) -> [u8; 32] {
+        blake3::derive_key("brevi destination fingerprint", &self.secret)
+    }
+
+    /// Refuses settings that ask for other codes than the instance was started with.
+    pub(crate) fn check_settings(&self, alphabet: Option<&Alphabet>, length: Option<usize>) -> Result<()> {
+        let (setting, fixed) = if alphabet.is_some_and(|alphabet| *alphabet != self.codes.alphabet) {
+            ("BREVI_CODE_ALPHABET", self.codes.alphabet.as_str().to_owned())
+        } else if length.is_some_and(|length| length != self.codes.length) {
+            ("BREVI_CODE_LENGTH", self.codes.length.to_string())
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(
+            Code::InvalidRequest,
+            format!(
+                "{setting} was fixed at {fixed} at this instance's first start and cannot change; unset it"
+            ),
+        ))
+    }
+}

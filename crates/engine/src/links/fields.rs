@@ -1,0 +1,167 @@
+//! The part of a link that its owner sets, and the checks on it.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::{Lifespan, LinkPatch};
+use crate::destinations::Destination;
+use crate::text::{check_line, check_lines};
+use crate::{Config, Error, Result, Time};
+
+const MAX_TITLE: usize = 1000;
+const MAX_NOTES: usize = 10_000;
+const MAX_TAGS: usize = 50;
+pub(super) const MAX_TAG: usize = 100;
+const MAX_METADATA_BYTES: usize = 16 * 1024;
+const MAX_METADATA_DEPTH: usize = 32;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Fields {
+    pub url: Destination,
+    pub title: Option<String>,
+    pub notes: Option<String>,
+    pub tags: Vec<String>,
+    /// A JSON object, as it was sent.
+    pub metadata: Option<String>,
+    pub lifespan: Lifespan,
+    pub permanent: bool,
+    pub reuse: bool,
+}
+
+impl Fields {
+    pub(super) fn plain(url: Destination) -> Self {
+        Self {
+            url,
+            title: None,
+            notes: None,
+            tags: Vec::new(),
+            metadata: None,
+            lifespan: Lifespan::ENDLESS,
+            permanent: false,
+            reuse: true,
+        }
+    }
+
+    /// Whether nothing but the destination is set.
+    pub(super) fn is_plain(&self) -> bool {
+        let Self { url: _, title, notes, tags, metadata, lifespan, permanent, reuse } = self;
+        title.is_none()
+            && notes.is_none()
+            && tags.is_empty()
+            && metadata.is_none()
+            && *lifespan == Lifespan::ENDLESS
+            && !permanent
+            && *reuse
+    }
+
+    /// Checks and applies `patch`. Creating a link is a patch on a plain one.
+    pub(super) fn patched(mut self, patch: LinkPatch, config: &Config) -> Result<Self> {
+        let LinkPatch {
+            url,
+            title,
+            notes,
+            tags,
+            metadata,
+            starts_at,
+            expires_at,
+            permanent,
+            disabled,
+            reuse,
+        } = patch;
+        if let Some(url) = url {
+            self.url = Destination::parse(
+                &url.ok_or_else(|| Error::invalid("url", "url cannot be cleared"))?,
+                config,
+            )?;
+        }
+        if let Some(title) = title {
+            check_line("title", title.as_deref().unwrap_or_default(), MAX_TITLE)?;
+            self.title = title.filter(|title| !title.is_empty());
+        }
+        if let Some(notes) = notes {
+            check_lines("notes", notes.as_deref().unwrap_or_default(), MAX_NOTES)?;
+            self.notes = notes.filter(|notes| !notes.is_empty());
+        }
+        if let Some(tags) = tags {
+            self.tags = parse_tags(&tags.unwrap_or_default())?;
+        }
+        if let Some(metadata) = metadata {
+            self.metadata = metadata.as_deref().map(parse_metadata).transpose()?;
+        }
+        if let Some(start) = starts_at {
+            if start.is_some_and(|start| start < Timestamp::UNIX_EPOCH) {
+                return Err(Error::invalid("starts_at", "starts_at is before 1970"));
+            }
+            self.lifespan.starts_at = start.map(Time::from);
+        }
+        if let Some(end) = expires_at.map(|end| end.map(Time::from)) {
+            // A client may send an expired link's own expiry back with its other edits.
+            if end != self.lifespan.expires_at && end.is_some_and(|end| end <= config.clock.now()) {
+                return Err(Error::invalid(
+                    "expires_at",
+                    "expires_at is in the past; to end a link now, disable it",
+                ));
+            }
+            self.lifespan.expires_at = end;
+        }
+        if self.lifespan.starts_at.zip(self.lifespan.expires_at).is_some_and(|(start, end)| start >= end) {
+            return Err(Error::invalid("starts_at", "starts_at must be before expires_at"));
+        }
+        self.permanent = permanent.map_or(self.permanent, Option::unwrap_or_default);
+        self.lifespan.disabled = disabled.map_or(self.lifespan.disabled, Option::unwrap_or_default);
+        self.reuse = reuse.map_or(self.reuse, |reuse| reuse.unwrap_or(true));
+        Ok(self)
+    }
+}
+
+/// Trims each tag and drops repeats.
+fn parse_tags(given: &[String]) -> Result<Vec<String>> {
+    if given.len() > MAX_TAGS {
+        return Err(Error::invalid("tags", format!("a link has at most {MAX_TAGS} tags")));
+    }
+    let mut tags: Vec<String> = Vec::new();
+    for (index, tag) in given.iter().enumerate() {
+        let field = format!("tags[{index}]");
+        check_line(&field, tag, MAX_TAG)?;
+        match tag.trim() {
+            "" => return Err(Error::invalid(field, "a tag cannot be empty")),
+            tag if tags.iter().any(|kept| kept == tag) => {}
+            tag => tags.push(tag.to_owned()),
+        }
+    }
+    Ok(tags)
+}
+
+/// Keeps the text itself, so that key order and numbers of any size survive.
+fn parse_metadata(raw: &RawValue) -> Result<String> {
+    let text = raw.get();
+    if text.len() > MAX_METADATA_BYTES {
+        return Err(Error::invalid(
+            "metadata",
+            format!("metadata is larger than {} KiB", MAX_METADATA_BYTES / 1024),
+        ));
+    }
+    match serde_json::from_str(text) {
+        Ok(object @ Value::Object(_)) => check_json(&object, 1).map(|()| text.to_owned()),
+        Ok(_) => Err(Error::invalid("metadata", "metadata must be a JSON object")),
+        Err(error) => Err(Error::invalid("metadata", format!("metadata cannot be read: {error}"))),
+    }
+}
+
+fn check_json(value: &Value, depth: usize) -> Result<()> {
+    let check_text = |text: &str| check_lines("metadata", text, MAX_METADATA_BYTES);
+    match value {
+        Value::Array(_) | Value::Object(_) if depth > MAX_METADATA_DEPTH => Err(Error::invalid(
+            "metadata",
+            format!("metadata is nested more than {MAX_METADATA_DEPTH} levels deep"),
+        )),
+        Value::Array(items) => items.iter().try_for_each(|item| check_json(item, depth + 1)),
+        Value::Object(entries) => entries
+            .iter()
+            .try_for_each(|(key, item)| check_text(key).and_then(|()| check_json(item, depth + 1))),
+        Value::String(text) => check_text(text),
+        _ => Ok(()),
+    }
+}

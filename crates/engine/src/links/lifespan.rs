@@ -1,0 +1,66 @@
+//! When a link works: its start, its expiry, and being disabled or deleted.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::Time;
+
+/// Where a link stands. If several apply, the last in this list is the one shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Active,
+    Scheduled,
+    Expired,
+    Disabled,
+    Deleted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Lifespan {
+    pub deleted_at: Option<Time>,
+    pub disabled: bool,
+    pub starts_at: Option<Time>,
+    pub expires_at: Option<Time>,
+}
+
+impl Lifespan {
+    pub(crate) const ENDLESS: Self =
+        Self { deleted_at: None, disabled: false, starts_at: None, expires_at: None };
+
+    pub(crate) fn status(&self, now: Time) -> Status {
+        if self.deleted_at.is_some() {
+            Status::Deleted
+        } else if self.disabled {
+            Status::Disabled
+        } else if self.expires_at.is_some_and(|end| end <= now) {
+            Status::Expired
+        } else if self.starts_at.is_some_and(|start| start > now) {
+            Status::Scheduled
+        } else {
+            Status::Active
+        }
+    }
+}
+
+impl Status {
+    /// [`Lifespan::status`] as a SQL condition, with `$now` for the time. The tests for NULL are
+    /// those of the partial indexes.
+    pub(super) fn condition(self) -> &'static str {
+        match self {
+            Self::Deleted => "deleted_at IS NOT NULL",
+            Self::Disabled => "deleted_at IS NULL AND disabled = 1",
+            Self::Expired => {
+                "deleted_at IS NULL AND disabled = 0 AND expires_at IS NOT NULL AND expires_at <= $now"
+            }
+            Self::Scheduled => {
+                "deleted_at IS NULL AND disabled = 0 AND (expires_at IS NULL OR expires_at > $now)
+                 AND starts_at IS NOT NULL AND starts_at > $now"
+            }
+            Self::Active => {
+                "deleted_at IS NULL AND disabled = 0 AND (expires_at IS NULL OR expires_at > $now)
+                 AND (starts_at IS NULL OR starts_at <= $now)"
+            }
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Turns a list's filters into SQL, and finds the ids that match.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use brevi_sql::{Row, Sql, Value, values};
+
+use super::LinkQuery;
+use crate::ids::{DomainId, LinkId, UserId, WorkspaceId};
+use crate::links::fields::MAX_TAG;
+use crate::links::search::Needle;
+use crate::slugs::table::{self, SlugKey};
+use crate::text::check_line;
+use crate::{Engine, Result, Status, Time, destinations, slugs};
+
+const MAX_SEARCH: usize = 2000;
+/// The most rows that one statement of a search reads.
+const MAX_CHUNK: usize = 4096;
+
+/// Checked filters.
+pub(super) struct Filter {
+    pub workspace: WorkspaceId,
+    pub now: Time,
+    needle: Option<Needle>,
+    slug: Option<String>,
+    url: Option<String>,
+    tag: Option<String>,
+    status: Option<Status>,
+    created_by: Option<String>,
+    is_other_domain: bool,
+}
+
+impl Filter {
+    pub(super) fn new(engine: &Engine, workspace: WorkspaceId, query: LinkQuery) -> Result<Self> {
+        let LinkQuery { q, slug, url, domain, tag, status, created_by, sort: _, limit: _, cursor: _ } = query;
+        let texts = [
+            ("q", &q, MAX_SEARCH),
+            ("slug", &slug, MAX_SEARCH),
+            ("tag", &tag, MAX_TAG),
+            ("domain", &domain, 260),
+            ("created_by", &created_by, 254),
+        ];
+        for (field, text, max) in texts {
+            check_line(field, text.as_deref().unwrap_or_default(), max)?;
+        }
+        Ok(Self {
+            workspace,
+            now: engine.clock().now(),
+            needle: q
+                .as_deref()
+                .map(str::trim)
+                .filter(|q| !q.is_empty())
+                .map(|q| Needle::new(engine.base_url().slug_within(q).as_deref().unwrap_or(q))),
+            slug: slug.map(|slug| slugs::nfc(&slug).into_owned()),
+            url: url.map(|url| destinations::normalise(&url)).transpose()?.map(String::from),
+            tag: tag.map(|tag| tag.trim().to_owned()),
+            status,
+            created_by,
+            is_other_domain: domain.is_some_and(|domain| !engine.base_url().has_domain(&domain)),
+        })
+    }
+
+    /// The statement's shared part, or `None` if nothing can match.
+    fn select<'a>(&'a self, engine: &'a Engine, sql: &'a Sql) -> Result<Option<Select<'a>>> {
+        let mut select = Select {
+            filter: self,
+            engine,
+            sql,
+            from: String::new(),
+            id: "id",
+            params: values![self.workspace].into(),
+        };
+        // `+ 0` keeps the planner off the workspace index where a narrower one leads.
+        let is_narrow = self.slug.is_some() || self.url.is_some() || self.tag.is_some();
+        let workspace = if is_narrow { "l.workspace_id + 0 = $1" } else { "l.workspace_id = $1" };
+        select.from = match &self.tag {
+            None => format!("links l WHERE {workspace}"),
+            Some(tag) => {
+                select.id = "link_id";
+                let tag = select.bind(tag.as_str());
+                format!(
+                    "link_tags t JOIN links l ON id = link_id WHERE t.workspace_id = $1 AND tag = {tag} AND {workspace}"
+                )
+            }
+        };
+        let status = self.status.map_or("deleted_at IS NULL", Status::condition);
+        let status = if status.contains("$now") {
+            status.replace("$now", &select.bind(self.now))
+        } else {
+            status.to_owned()
+        };
+        select.from += &format!(" AND {status}");
+        if let Some(slug) = &self.slug {
+            let Some(holder) =
+                table::exact(sql, DomainId::MAIN, [&SlugKey::of(slug, &engine.codes)].into_iter())?.pop()
+            else {
+                return Ok(None);
+            };
+            select.require("id", holder.link);
+        }
+        if let Some(url) = &self.url {
+            select.require("fingerprint", engine.codec.fingerprint(self.workspace, url));
+        }
+        if let Some(who) = &self.created_by {
+            let by_email =
+                || sql.value("SELECT id FROM users WHERE email = $1", &values![who.to_lowercase().as_str()]);
+            let Some(user) = UserId::parse(who).map_or_else(by_email, |user| Ok(Some(user)))? else {
+                return Ok(None);
+            };
+            select.require("created_by", user);
+        }
+        Ok((!self.is_other_domain).then_some(select))
+    }
+}
+
+struct Select<'a> {
+    filter: &'a Filter,
+    engine: &'a Engine,
+    sql: &'a Sql,
+    /// What follows `FROM`, up to the end of the conditions.
+    from: String,
+    /// The id column of the table that leads the join.
+    id: &'static str,
+    params: Vec<Value<'a>>,
+}
+
+impl<'a> Select<'a> {
+    fn bind(&mut self, value: impl Into<Value<'a>>) -> String {
+        self.params.push(value.into());
+        format!("${}", self.params.len())
+    }
+
+    fn require(&mut self, column: &str, value: impl Into<Value<'a>>) {
+        let place = self.bind(value);
+        self.from += &format!(" AND {column} = {place}");
+    }
+
+    /// Whether rows are checked again here, on text that SQL cannot compare alike on both engines.
+    fn checks_text(&self) -> bool {
+        self.filter.needle.is_some() || self.filter.url.is_some()
+    }
+
+    fn statement(&self, rest: &str) -> String {
+        let columns = if self.checks_text() { "id, slug, title, url" } else { "id" };
+        format!("SELECT {columns} FROM {} AND {rest}", self.from)
+    }
+
+    fn read(&self, row: Row<'_>) -> Result<(LinkId, bool), brevi_sql::Error> {
+        if !self.checks_text() {
+            return Ok((row.get(0)?, true));
+        }
+        let (slug, title, url) = (row.get(1)?, row.get(2)?, self.engine.codec.decode(row.get(3)?));
+        let Filter { needle, url: wanted, .. } = self.filter;
+        let matches = wanted.as_ref().is_none_or(|wanted| *wanted == url)
+            && needle.as_ref().is_none_or(|needle| needle.is_in(slug, title, &url));
+        Ok((row.get(0)?, matches))
+    }
+
+    /// Adds the matches in `ids`, highest first, until `found` has `limit`. Says whether it needs more.
+    fn scan(&self, mut ids: Range<i64>, limit: usize, found: &mut Vec<LinkId>) -> Result<bool> {
+        let (id, next) = (self.id, self.params.len() + 1);
+        let statement = self.statement(&format!(
+            "{id} >= ${next} AND {id} < ${} ORDER BY {id} DESC LIMIT ${}",
+            next + 1,
+            next + 2
+        ));
+        let mut chunk = limit;
+        loop {
+            let params = [&self.params[..], &values![ids.start, ids.end, chunk as i64]].concat();
+            let rows = self.sql.all(&statement, &params, |row| self.read(row))?;
+            found.extend(
+                rows.iter().filter(|(_, matches)| *matches).map(|(id, _)| *id).take(limit - found.len()),
+            );
+            match rows.last() {
+                Some((last, _)) if rows.len() == chunk && found.len() < limit => ids.end = last.0,
+                _ => return Ok(found.len() < limit),
+            }
+            chunk = (chunk * 4).min(MAX_CHUNK);
+        }
+    }
+}
+
+impl Engine {
+    /// Up to `limit` matching links with ids under `below`, newest first.
+    pub(super) async fn matching(
+        self: &Arc<Self>,
+        filter: &Arc<Filter>,
+        below: LinkId,
+        limit: usize,
+    ) -> Result<Vec<LinkId>> {
+        let filter = filter.clone();
+        self.read(move |engine, sql| {
+            let mut found = Vec::new();
+            let Some(select) = filter.select(engine, sql)? else { return Ok(found) };
+            match &filter.needle {
+                Some(needle) if filter.slug.is_none() && filter.url.is_none() => {
+                    needle.for_each_range(sql, filter.workspace, below.0, |ids| {
+                        select.scan(ids, limit, &mut found)
+                    })?;
+                }
+                _ => drop(select.scan(0..below.0, limit, &mut found)?),
+            }
+            Ok(found)
+        })
+        .await
+    }
+
+    /// Those of `links` that match, in no set order.
+    pub(super) async fn matching_among(
+        self: &Arc<Self>,
+        filter: &Arc<Filter>,
+        links: Vec<LinkId>,
+    ) -> Result<Vec<LinkId>> {
+        let filter = filter.clone();
+        self.read(move |engine, sql| {
+            let Some(select) = filter.select(engine, sql)? else { return Ok(Vec::new()) };
+            let statement = select.statement(&format!("{} = ANY(${})", select.id, select.params.len() + 1));
+            let links: Vec<_> = links.into_iter().map(Value::from).collect();
+            let rows = sql.any(&statement, &select.params, &links, |row| select.read(row))?;
+            Ok(rows.into_iter().filter_map(|(id, matches)| matches.then_some(id)).collect())
+        })
+        .await
+    }
+}

@@ -1,0 +1,93 @@
+//! Decides which slugs links get, inside the write that stores them.
+
+use brevi_sql::Sql;
+use foldhash::{HashMap, HashSet};
+
+use crate::ids::{DomainId, LinkId, WorkspaceId};
+use crate::slugs::fold;
+use crate::slugs::table::{self, Grant, Holder, SlugKey};
+use crate::{Engine, Result, Time};
+
+/// Who holds the slugs that a write wants, and the ones that look like them.
+pub(super) struct Namespace<'a> {
+    engine: &'a Engine,
+    sql: &'a Sql,
+    domain: DomainId,
+    keys: HashMap<String, SlugKey>,
+    exact: HashMap<String, Holder>,
+    /// Custom slugs, by folded spelling. This takes in the ones granted by this write.
+    alike: HashMap<String, Vec<Holder>>,
+}
+
+impl<'a> Namespace<'a> {
+    /// Looks up the `wanted` slugs in two statements, however many they are.
+    pub(super) fn load<'s>(
+        engine: &'a Engine,
+        sql: &'a Sql,
+        domain: DomainId,
+        wanted: impl Iterator<Item = &'s str>,
+    ) -> Result<Self> {
+        let keys: HashMap<_, _> =
+            wanted.map(|slug| (slug.to_owned(), SlugKey::of(slug, &engine.codes))).collect();
+        let exact = table::exact(sql, domain, keys.values())?
+            .into_iter()
+            .map(|holder| (holder.slug.clone(), holder))
+            .collect();
+        let folded: HashSet<_> = keys.keys().map(|slug| fold(slug)).collect();
+        let mut alike = HashMap::<_, Vec<_>>::default();
+        for holder in table::alike(sql, domain, folded.iter().map(String::as_str))? {
+            alike.entry(fold(&holder.slug)).or_default().push(holder);
+        }
+        Ok(Self { engine, sql, domain, keys, exact, alike })
+    }
+
+    /// Grants one of the wanted slugs to `link`. Only a custom slug has to be unique in any case.
+    pub(super) fn grant(
+        &mut self,
+        slug: &str,
+        is_custom: bool,
+        workspace: WorkspaceId,
+        link: LinkId,
+    ) -> Result<Grant> {
+        let folded = is_custom.then(|| fold(slug));
+        let rivals = folded.iter().filter_map(|folded| self.alike.get(folded)).flatten();
+        if let Some(holder) =
+            self.exact.get(slug).into_iter().chain(rivals).find(|holder| holder.blocks(workspace))
+        {
+            return Err(table::taken(slug, &holder.slug));
+        }
+        if let Some(folded) = &folded {
+            self.alike.entry(folded.clone()).or_default().push(Holder {
+                slug: slug.to_owned(),
+                workspace,
+                link,
+                is_deleted: false,
+            });
+        }
+        Ok(Grant { key: self.keys[slug].clone(), folded, is_reused: self.exact.contains_key(slug) })
+    }
+
+    /// Generates `count` codes. One that is taken, reserved or a custom slug in another case is skipped.
+    pub(super) fn generate(&self, count: usize, now: Time) -> Result<Vec<(String, Grant)>> {
+        let Self { engine, sql, domain, .. } = *self;
+        let mut codes = Vec::with_capacity(count);
+        while codes.len() < count {
+            let numbers = engine.lease.take(sql, &engine.codes, count - codes.len(), now)?;
+            let fresh: Vec<_> = numbers
+                .into_iter()
+                .map(|number| {
+                    let code = engine.codes.code(number);
+                    (fold(&code), code, SlugKey::of_number(number))
+                })
+                .collect();
+            let mut holders = table::exact(sql, domain, fresh.iter().map(|(_, _, key)| key))?;
+            holders.extend(table::alike(sql, domain, fresh.iter().map(|(folded, _, _)| folded.as_str()))?);
+            let taken: HashSet<_> = holders.iter().map(|holder| fold(&holder.slug)).collect();
+            let free = fresh.into_iter().filter(|(folded, code, _)| {
+                !taken.contains(folded) && !self.alike.contains_key(folded) && !engine.reserved.contains(code)
+            });
+            codes.extend(free.map(|(_, code, key)| (code, Grant { key, folded: None, is_reused: false })));
+        }
+        Ok(codes)
+    }
+}

@@ -1,0 +1,176 @@
+//! A link as it is stored: its row in `links`, and its rows in `link_tags`.
+
+use std::borrow::Cow;
+
+use brevi_sql::{Row, Sql, Value, values};
+
+use super::Lifespan;
+use super::fields::Fields;
+use crate::changes::{Change, Kind};
+use crate::destinations::Destination;
+use crate::error::damaged;
+use crate::ids::{DomainId, LinkId, UserId, WorkspaceId};
+use crate::store::Codec;
+use crate::{Code, Error, Result, Time};
+
+/// The columns in the order that [`Record::read`] and [`Record::row`] use.
+const COLUMNS: &str = "id, workspace_id, domain_id, slug, custom_slug, created_by, created_at, updated_at, version, \
+    url, title, notes, tags, metadata, deleted_at, disabled, starts_at, expires_at, permanent, reuse, \
+    fingerprint, reusable, position";
+
+#[derive(Clone)]
+pub(super) struct Record {
+    pub id: LinkId,
+    pub workspace: WorkspaceId,
+    pub domain: DomainId,
+    pub slug: String,
+    pub has_custom_slug: bool,
+    pub created_by: Option<UserId>,
+    pub created_at: Time,
+    pub updated_at: Time,
+    pub version: i64,
+    pub fields: Fields,
+}
+
+/// The columns that are not stored as they are held.
+struct Encoded<'a> {
+    url: Cow<'a, str>,
+    tags: Option<String>,
+    fingerprint: i64,
+}
+
+impl Record {
+    /// The link `id`. Another workspace's link is as unknown as one that never existed.
+    pub(super) fn load(sql: &Sql, codec: &Codec, workspace: WorkspaceId, id: LinkId) -> Result<Self> {
+        let statement = format!("SELECT {COLUMNS} FROM links WHERE id = $1");
+        let record = sql.optional(&statement, &values![id], |row| Self::read(row, codec))?;
+        record.filter(|record| record.workspace == workspace).ok_or_else(no_such_link)
+    }
+
+    /// The links for which `condition`, which ends in `= ANY($1)`, holds.
+    pub(super) fn load_any(
+        sql: &Sql,
+        codec: &Codec,
+        condition: &str,
+        list: &[Value<'_>],
+    ) -> Result<Vec<Self>> {
+        Ok(sql.any(&format!("SELECT {COLUMNS} FROM links WHERE {condition}"), &[], list, |row| {
+            Self::read(row, codec)
+        })?)
+    }
+
+    /// Stores new links, whose log entries are consecutive from `first_position`.
+    pub(super) fn insert(sql: &Sql, codec: &Codec, records: &[Self], first_position: i64) -> Result<()> {
+        let encoded: Vec<_> = records.iter().map(|record| record.encode(codec)).collect();
+        let rows: Vec<_> = records
+            .iter()
+            .zip(&encoded)
+            .zip(first_position..)
+            .map(|((record, encoded), position)| record.row(encoded, position))
+            .collect();
+        sql.insert(&format!("links ({COLUMNS})"), &rows)?;
+        Self::insert_tags(sql, records)
+    }
+
+    /// Stores an edit of `before`, whose log entry is at `position`.
+    pub(super) fn update(&self, sql: &Sql, codec: &Codec, before: &Fields, position: i64) -> Result<()> {
+        let settings: Vec<_> = COLUMNS
+            .split(", ")
+            .zip(1..)
+            .skip(1)
+            .map(|(column, place)| format!("{column} = ${place}"))
+            .collect();
+        sql.execute(
+            &format!("UPDATE links SET {} WHERE id = $1", settings.join(", ")),
+            &self.row(&self.encode(codec), position),
+        )?;
+        if before.tags != self.fields.tags {
+            let old: Vec<_> =
+                before.tags.iter().map(|tag| values![self.workspace, tag.as_str(), self.id]).collect();
+            sql.execute_each(
+                "DELETE FROM link_tags WHERE workspace_id = $1 AND tag = $2 AND link_id = $3",
+                &old,
+            )?;
+            Self::insert_tags(sql, std::slice::from_ref(self))?;
+        }
+        Ok(())
+    }
+
+    /// The log entry for something that `user` did to this link.
+    pub(super) fn change(&self, kind: Kind, user: Option<UserId>) -> Change<'_> {
+        Change {
+            link: Some(self.id),
+            slug: Some((self.domain, &self.slug)),
+            ..Change::new(kind, self.workspace, user)
+        }
+    }
+
+    fn insert_tags(sql: &Sql, records: &[Self]) -> Result<()> {
+        let rows: Vec<_> = records
+            .iter()
+            .flat_map(|link| {
+                link.fields.tags.iter().map(|tag| values![link.workspace, tag.as_str(), link.id])
+            })
+            .collect();
+        Ok(sql.insert("link_tags (workspace_id, tag, link_id)", &rows)?)
+    }
+
+    fn encode(&self, codec: &Codec) -> Encoded<'_> {
+        let Fields { url, tags, .. } = &self.fields;
+        Encoded {
+            url: codec.encode(url.as_str()),
+            tags: (!tags.is_empty()).then(|| serde_json::json!(tags).to_string()),
+            fingerprint: codec.fingerprint(self.workspace, url.as_str()),
+        }
+    }
+
+    #[rustfmt::skip]
+    fn row<'a>(&'a self, encoded: &'a Encoded<'_>, position: i64) -> [Value<'a>; 23] {
+        let Self { fields, .. } = self;
+        let Lifespan { deleted_at, disabled, starts_at, expires_at } = fields.lifespan;
+        values![
+            self.id, self.workspace, self.domain, self.slug.as_str(), self.has_custom_slug,
+            self.created_by, self.created_at, self.updated_at, self.version,
+            &*encoded.url, fields.title.as_deref(), fields.notes.as_deref(), encoded.tags.as_deref(),
+            fields.metadata.as_deref(), deleted_at, disabled, starts_at, expires_at,
+            fields.permanent, fields.reuse,
+            encoded.fingerprint, !self.has_custom_slug && fields.is_plain(), position,
+        ]
+    }
+
+    fn read(row: Row<'_>, codec: &Codec) -> Result<Self, brevi_sql::Error> {
+        Ok(Self {
+            id: row.get(0)?,
+            workspace: row.get(1)?,
+            domain: row.get(2)?,
+            slug: row.get(3)?,
+            has_custom_slug: row.get(4)?,
+            created_by: row.get(5)?,
+            created_at: row.get(6)?,
+            updated_at: row.get(7)?,
+            version: row.get(8)?,
+            fields: Fields {
+                url: Destination::from_store(codec.decode(row.get(9)?).into_owned()),
+                title: row.get(10)?,
+                notes: row.get(11)?,
+                tags: row
+                    .get::<Option<&str>>(12)?
+                    .map_or(Ok(Vec::new()), serde_json::from_str)
+                    .map_err(damaged)?,
+                metadata: row.get(13)?,
+                lifespan: Lifespan {
+                    deleted_at: row.get(14)?,
+                    disabled: row.get(15)?,
+                    starts_at: row.get(16)?,
+                    expires_at: row.get(17)?,
+                },
+                permanent: row.get(18)?,
+                reuse: row.get(19)?,
+            },
+        })
+    }
+}
+
+pub(super) fn no_such_link() -> Error {
+    Error::new(Code::NotFound, "there is no link with this id in this workspace")
+}

@@ -1,0 +1,74 @@
+//! What callers send to make or change a link, before it is checked.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+/// A link to make. A `url` and nothing else is a plain link, which may be reused.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewLink {
+    /// An http or https URL of up to 32 KiB. Without a scheme it is taken as https.
+    #[schema(example = "https://example.com/spring-sale")]
+    pub url: String,
+    /// 1 to 128 letters, digits, emoji and `-_.~/`. Without it a code is generated.
+    pub slug: Option<String>,
+    /// The domain of the short URL. Without it, the base URL's.
+    pub domain: Option<String>,
+    /// Up to 1,000 characters.
+    pub title: Option<String>,
+    /// Up to 10,000 characters.
+    pub notes: Option<String>,
+    /// Up to 50, of up to 100 characters each.
+    pub tags: Option<Vec<String>>,
+    /// Any JSON object of up to 16 KiB and 32 levels. It is returned as it was sent.
+    #[schema(value_type = Option<Object>)]
+    pub metadata: Option<Box<RawValue>>,
+    /// Until then the link answers 404.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub starts_at: Option<Timestamp>,
+    /// From then the link answers 410. It must be in the future.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub expires_at: Option<Timestamp>,
+    /// Redirect with 301 in place of 302. Browsers may then skip the link for 90 seconds.
+    pub permanent: Option<bool>,
+    pub disabled: Option<bool>,
+    /// `false` always makes a new link, and keeps it from being returned for later requests.
+    pub reuse: Option<bool>,
+}
+
+/// Changes to a link. An absent field stays and `null` clears. The limits are those of a new link.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct LinkPatch {
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = String, required = false)]
+    pub url: Option<Option<String>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub title: Option<Option<String>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub notes: Option<Option<String>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub tags: Option<Option<Vec<String>>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    pub metadata: Option<Option<Box<RawValue>>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub starts_at: Option<Option<Timestamp>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub expires_at: Option<Option<Timestamp>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub permanent: Option<Option<bool>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub disabled: Option<Option<bool>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub reuse: Option<Option<bool>>,
+}
+
+/// Tells a field that is `null` from one that is absent.
+fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(input).map(Some)
+}

@@ -1,0 +1,173 @@
+//! Substring search over slug, title and destination, the same on both engines.
+//!
+//! A workspace's links are cut, in id order, into blocks. Each block has a Bloom filter of the 3-
+//! and 4-byte pieces of its links' text, so a search reads only the blocks that may hold every
+//! piece of what it looks for. A create rewrites one small row, where a full-text index would
+//! touch dozens. An edit only adds pieces; stale ones cost a needless read and no wrong result.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use brevi_sql::{Sql, values};
+use percent_encoding::percent_decode_str;
+
+use super::record::Record;
+use crate::Result;
+use crate::ids::{LinkId, WorkspaceId};
+
+/// Two fit a SQLite page, and PostgreSQL keeps one in its row.
+const FILTER_BYTES: usize = 1920;
+/// A block takes no more links once a third of its bits are set, or it has this many.
+const MAX_BLOCK_LINKS: i64 = 256;
+const BLOCKS_A_READ: i64 = 512;
+
+/// What a search looks for.
+pub(super) struct Needle {
+    text: String,
+    bits: Vec<usize>,
+}
+
+impl Needle {
+    pub(super) fn new(text: &str) -> Self {
+        let text = lower(text);
+        Self { bits: bits(&text).collect(), text }
+    }
+
+    pub(super) fn is_in(&self, slug: &str, title: Option<&str>, url: &str) -> bool {
+        haystack(slug, title, url).contains(&self.text)
+    }
+
+    /// Calls `visit` on the id ranges under `below` that may hold a match, newest first, until it
+    /// returns false.
+    pub(super) fn for_each_range(
+        &self,
+        sql: &Sql,
+        workspace: WorkspaceId,
+        mut below: i64,
+        mut visit: impl FnMut(Range<i64>) -> Result<bool>,
+    ) -> Result<()> {
+        loop {
+            let mut ranges: Vec<Range<i64>> = Vec::new();
+            let mut blocks = 0;
+            sql.for_each(
+                "SELECT first_link_id, grams FROM search_blocks WHERE workspace_id = $1 AND first_link_id < $2
+                 ORDER BY first_link_id DESC LIMIT $3",
+                &values![workspace, below, BLOCKS_A_READ],
+                |row| {
+                    let (first, filter): (i64, &[u8]) = (row.get(0)?, row.get(1)?);
+                    if self.bits.iter().all(|bit| filter.get(bit / 8).is_some_and(|byte| byte & 1 << (bit % 8) != 0)) {
+                        match ranges.last_mut() {
+                            Some(range) if range.start == below => range.start = first,
+                            _ => ranges.push(first..below),
+                        }
+                    }
+                    (below, blocks) = (first, blocks + 1);
+                    Ok(())
+                },
+            )?;
+            for range in ranges {
+                if !visit(range)? {
+                    return Ok(());
+                }
+            }
+            if blocks < BLOCKS_A_READ {
+                return Ok(());
+            }
+        }
+    }
+}
+
+/// Character by character, so that a part of a text lowers to a part of the lowered text.
+fn lower(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    text.chars().flat_map(char::to_lowercase).map(|c| if c == 'ς' { 'σ' } else { c }).collect()
+}
+
+/// A destination is found by its decoded text too, which is how people read and type it.
+fn haystack(slug: &str, title: Option<&str>, url: &str) -> String {
+    let decoded = match percent_decode_str(url).decode_utf8_lossy() {
+        Cow::Owned(decoded) => decoded,
+        Cow::Borrowed(_) => String::new(),
+    };
+    lower(&[slug, title.unwrap_or_default(), url, &decoded].join("\n"))
+}
+
+/// The filter bits of `text`. Filters are stored, so this must never change.
+fn bits(text: &str) -> impl Iterator<Item = usize> {
+    let pieces = text.as_bytes().windows(3).chain(text.as_bytes().windows(4));
+    pieces.map(|piece| {
+        let number = piece.iter().fold(1u64, |number, &byte| number << 8 | u64::from(byte));
+        let hash = number.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
+        ((hash * (FILTER_BYTES as u64 * 8)) >> 32) as usize
+    })
+}
+
+struct Block {
+    first: LinkId,
+    links: i64,
+    filter: Vec<u8>,
+}
+
+impl Block {
+    /// The block that holds `link`, or would hold it if it is new.
+    fn of(sql: &Sql, link: &Record) -> Result<Option<Self>> {
+        Ok(sql.optional(
+            "SELECT first_link_id, links, grams FROM search_blocks WHERE workspace_id = $1 AND first_link_id <= $2
+             ORDER BY first_link_id DESC LIMIT 1",
+            &values![link.workspace, link.id],
+            |row| Ok(Self { first: row.get(0)?, links: row.get(1)?, filter: row.get(2)? }),
+        )?)
+    }
+
+    fn has_room(&self) -> bool {
+        let set: u32 =
+            self.filter.as_chunks().0.iter().map(|word| u64::from_ne_bytes(*word).count_ones()).sum();
+        self.links < MAX_BLOCK_LINKS && (set as usize) < FILTER_BYTES * 8 / 3
+    }
+
+    fn add(&mut self, link: &Record) {
+        self.filter.resize(FILTER_BYTES, 0);
+        for bit in bits(&haystack(&link.slug, link.fields.title.as_deref(), link.fields.url.as_str())) {
+            self.filter[bit / 8] |= 1 << (bit % 8);
+        }
+    }
+}
+
+fn save<'a>(sql: &Sql, blocks: impl Iterator<Item = (WorkspaceId, &'a Block)>) -> Result<()> {
+    let rows: Vec<_> = blocks
+        .map(|(workspace, block)| values![workspace, block.first, block.links, &block.filter[..]])
+        .collect();
+    Ok(sql.execute_each(
+        "INSERT INTO search_blocks (workspace_id, first_link_id, links, grams) VALUES ($1, $2, $3, $4)
+         ON CONFLICT (workspace_id, first_link_id) DO UPDATE SET links = excluded.links, grams = excluded.grams",
+        &rows,
+    )?)
+}
+
+/// Indexes new links, which come in id order after every stored one.
+pub(super) fn add(sql: &Sql, links: &[Record]) -> Result<()> {
+    let mut changed = BTreeMap::<WorkspaceId, Vec<Block>>::new();
+    for link in links {
+        let blocks = changed.entry(link.workspace).or_default();
+        let open = if blocks.is_empty() {
+            Block::of(sql, link)?.filter(Block::has_room)
+        } else {
+            blocks.pop_if(|block| block.has_room())
+        };
+        let mut block = open.unwrap_or(Block { first: link.id, links: 0, filter: Vec::new() });
+        block.add(link);
+        block.links += 1;
+        blocks.push(block);
+    }
+    save(sql, changed.iter().flat_map(|(workspace, blocks)| blocks.iter().map(|block| (*workspace, block))))
+}
+
+/// Indexes the new text of an edited link.
+pub(super) fn amend(sql: &Sql, link: &Record) -> Result<()> {
+    let mut block = Block::of(sql, link)?;
+    block.iter_mut().for_each(|block| block.add(link));
+    save(sql, block.iter().map(|block| (link.workspace, block)))
+}

@@ -1,0 +1,100 @@
+//! A link as callers see it.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+use super::Status;
+use super::record::Record;
+use crate::clicks::Count;
+use crate::idempotency::Replayable;
+use crate::{Engine, Result, Time, slugs};
+
+/// A short link.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Link {
+    pub id: String,
+    #[schema(example = "https://s.example.com/x7Kp2Qa")]
+    pub short_url: String,
+    pub domain: String,
+    pub slug: String,
+    /// Where visitors are sent, exactly.
+    pub url: String,
+    #[schema(required)]
+    pub title: Option<String>,
+    #[schema(required)]
+    pub notes: Option<String>,
+    pub tags: Vec<String>,
+    #[schema(required, value_type = Option<Object>)]
+    pub metadata: Option<Box<RawValue>>,
+    #[schema(required, value_type = Option<String>, format = DateTime)]
+    pub starts_at: Option<Timestamp>,
+    #[schema(required, value_type = Option<String>, format = DateTime)]
+    pub expires_at: Option<Timestamp>,
+    pub permanent: bool,
+    pub disabled: bool,
+    pub reuse: bool,
+    pub status: Status,
+    /// Visits by people, current within 2 seconds.
+    pub clicks: u64,
+    #[schema(required, value_type = Option<String>, format = DateTime)]
+    pub last_click_at: Option<Timestamp>,
+    /// The id of the user who made it, or null if it was made on the command line.
+    #[schema(required)]
+    pub created_by: Option<String>,
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Timestamp,
+    #[schema(value_type = String, format = DateTime)]
+    pub updated_at: Timestamp,
+    /// Starts at 1 and grows with each change. Send it as `If-Match` to edit safely.
+    pub version: i64,
+}
+
+/// The outcome of asking for a link.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Created {
+    pub link: Link,
+    /// Whether an existing link was returned in place of a new one.
+    pub is_reused: bool,
+}
+
+impl Replayable for Link {}
+impl Replayable for Vec<Result<Created>> {}
+
+impl Link {
+    pub(super) fn set_count(&mut self, count: Count) {
+        self.clicks = count.clicks;
+        self.last_click_at = count.last_click_at.map(Timestamp::from);
+    }
+}
+
+impl Engine {
+    /// Shows `record` with no clicks. Those are in the other database.
+    pub(super) fn show(&self, record: Record, now: Time) -> Link {
+        let Record { fields, .. } = record;
+        Link {
+            id: record.id.to_string(),
+            short_url: slugs::short_url(self.base_url(), &record.slug),
+            domain: self.base_url().domain().to_owned(),
+            slug: record.slug,
+            url: fields.url.into_string(),
+            title: fields.title,
+            notes: fields.notes,
+            tags: fields.tags,
+            metadata: fields.metadata.and_then(|json| RawValue::from_string(json).ok()),
+            starts_at: fields.lifespan.starts_at.map(Timestamp::from),
+            expires_at: fields.lifespan.expires_at.map(Timestamp::from),
+            permanent: fields.permanent,
+            disabled: fields.lifespan.disabled,
+            reuse: fields.reuse,
+            status: fields.lifespan.status(now),
+            clicks: 0,
+            last_click_at: None,
+            created_by: record.created_by.map(|user| user.to_string()),
+            created_at: record.created_at.into(),
+            updated_at: record.updated_at.into(),
+            version: record.version,
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Finds a link through the cache, filling it from SQL.
+
+use std::sync::Arc;
+
+use ecow::EcoString;
+
+use super::cache::{Finding, Name};
+use super::target::Target;
+use crate::ids::DomainId;
+use crate::slugs::{self, table};
+use crate::{Engine, Result};
+
+impl Engine {
+    /// Tries the exact slug, then the slug without trailing punctuation, then custom slugs in any case.
+    pub(super) async fn find_target(
+        self: &Arc<Self>,
+        domain: DomainId,
+        slug: &str,
+    ) -> Result<Option<Target>> {
+        if let Some(target) = self.exact(Name::new(domain, slug)).await? {
+            return Ok(Some(target));
+        }
+        let trimmed = slugs::without_trailing_punctuation(slug);
+        if trimmed != slug
+            && let Some(target) = self.exact(Name::new(domain, trimmed)).await?
+        {
+            return Ok(Some(target));
+        }
+        match self.in_any_case(Name::new(domain, &slugs::fold(trimmed))).await? {
+            Some(slug) => self.exact(Name { domain, slug }).await,
+            None => Ok(None),
+        }
+    }
+
+    async fn exact(self: &Arc<Self>, name: Name) -> Result<Option<Target>> {
+        let target_slot = match self.cache.targets.get_value_or_guard_async(&name).await {
+            Ok(target) => return Ok(Some(target)),
+            Err(slot) => slot,
+        };
+        // Out of touch, even a slug that was unknown a moment ago may exist by now.
+        self.require_store()?;
+        self.cache.unknown.remove_if(&name, Finding::is_old);
+        let Err(unknown_slot) = self.cache.unknown.get_value_or_guard_async(&name).await else {
+            return Ok(None);
+        };
+        let engine = self.clone();
+        let found =
+            self.store.lookups.read(move |sql| Target::load(&engine, sql, name.domain, &name.slug)).await?;
+        let Some((target, position)) = found else {
+            let _ = unknown_slot.insert(Finding::new(None));
+            return Ok(None);
+        };
+        if self.follower.has_seen(position) {
+            let _ = target_slot.insert(target.clone());
+        }
+        Ok(Some(target))
+    }
+
+    /// The custom slug with this folded spelling, if only one fits. A deleted one gives way.
+    async fn in_any_case(&self, folded: Name) -> Result<Option<EcoString>> {
+        self.cache.any_case.remove_if(&folded, Finding::is_old);
+        let name = folded.clone();
+        let load = self.store.lookups.read(move |sql| {
+            let mut holders = table::alike(sql, name.domain, [name.slug.as_str()].into_iter())?;
+            if holders.len() > 1 {
+                holders.retain(|holder| !holder.is_deleted);
+            }
+            Result::<_>::Ok(Finding::new(if let [only] = &holders[..] {
+                Some(only.slug.as_str().into())
+            } else {
+                None
+            }))
+        });
+        Ok(self.cache.any_case.get_or_insert_async(&folded, load).await?.slug)
+    }
+}

@@ -1,0 +1,64 @@
+//! What a redirect needs to know of a link, in one allocation.
+
+use brevi_sql::{Sql, values};
+use triomphe::ThinArc;
+
+use crate::ids::{DomainId, LinkId, WorkspaceId};
+use crate::links::Lifespan;
+use crate::slugs::table::SlugKey;
+use crate::{Engine, Result};
+
+pub(super) struct Facts {
+    pub link: LinkId,
+    pub workspace: WorkspaceId,
+    pub permanent: bool,
+    /// `None` for a link that is simply on, as most are, so that those stay small.
+    lifespan: Option<Box<Lifespan>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Target(ThinArc<Facts, u8>);
+
+impl Target {
+    /// Reads the link that `slug` names exactly, with the log position of its last change.
+    pub(super) fn load(
+        engine: &Engine,
+        sql: &Sql,
+        domain: DomainId,
+        slug: &str,
+    ) -> Result<Option<(Self, i64)>> {
+        Ok(sql.optional(
+            "SELECT l.id, l.workspace_id, l.permanent, l.deleted_at, l.disabled, l.starts_at, l.expires_at, l.url, l.position
+             FROM slugs s JOIN links l ON l.id = s.link_id WHERE s.domain_id = $1 AND s.slug_key = $2",
+            &values![domain, &SlugKey::of(slug, &engine.codes)],
+            |row| {
+                let lifespan = Lifespan { deleted_at: row.get(3)?, disabled: row.get(4)?, starts_at: row.get(5)?, expires_at: row.get(6)? };
+                let facts = Facts {
+                    link: row.get(0)?,
+                    workspace: row.get(1)?,
+                    permanent: row.get(2)?,
+                    lifespan: (lifespan != Lifespan::ENDLESS).then(|| Box::new(lifespan)),
+                };
+                Ok((Self(ThinArc::from_header_and_slice(facts, engine.codec.decode(row.get(7)?).as_bytes())), row.get(8)?))
+            },
+        )?)
+    }
+
+    pub(super) fn facts(&self) -> &Facts {
+        &self.0.header.header
+    }
+
+    pub(super) fn lifespan(&self) -> &Lifespan {
+        self.facts().lifespan.as_deref().unwrap_or(&Lifespan::ENDLESS)
+    }
+
+    pub(super) fn location(&self) -> &[u8] {
+        &self.0.slice
+    }
+
+    /// The heap that this holds: its count, length, facts and destination, and any lifespan.
+    pub(super) fn heap_bytes(&self) -> usize {
+        let lifespan = if self.facts().lifespan.is_some() { size_of::<Lifespan>() } else { 0 };
+        (2 * size_of::<usize>() + size_of::<Facts>() + self.location().len()).next_multiple_of(16) + lifespan
+    }
+}

@@ -1,0 +1,163 @@
+//! The SQLite driver: WAL, with every commit synced.
+
+use std::fs::File;
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::types::{Assign, ValueRef};
+use rusqlite::{CachedStatement, ErrorCode, OpenFlags, ToSql, params_from_iter};
+
+use crate::connection::{Driver, OnRow, Purpose, Rows, insert_statement};
+use crate::value::Columns;
+use crate::{Error, Row, Value};
+
+/// How many milliseconds a writer waits for another process to finish its turn.
+const TURN_WAIT_MS: i32 = 15_000;
+
+pub(crate) struct Connection(rusqlite::Connection);
+
+impl Connection {
+    pub(crate) fn open(path: &Path, purpose: Purpose) -> Result<Self, Error> {
+        let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        flags.set(OpenFlags::SQLITE_OPEN_CREATE, purpose == Purpose::Migrate);
+        let mut connection = rusqlite::Connection::open_with_flags(path, flags)?;
+        connection.set_prepared_statement_cache_capacity(128);
+        // SQLite's own handler backs off to 100 ms, and so starves beside a busy writer.
+        connection.busy_handler(Some(|attempts| {
+            std::thread::sleep(Duration::from_millis(1));
+            attempts < TURN_WAIT_MS
+        }))?;
+        connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")?;
+        match purpose {
+            Purpose::Read => connection.execute_batch("PRAGMA query_only = ON")?,
+            // Rare checkpoints copy an index page once for many changes to it.
+            Purpose::Write => connection.execute_batch(
+                "PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864",
+            )?,
+            Purpose::Migrate => {
+                // Two connections that switch a new file to WAL together can fail without waiting.
+                let _turn = lock_beside(path).map_err(|error| Error::Unavailable(format!("{}: {error}", path.display())))?;
+                connection.execute_batch("PRAGMA journal_mode = WAL")?;
+            }
+        }
+        Ok(Self(connection))
+    }
+
+    fn prepare(&self, statement: &str) -> Result<CachedStatement<'_>, Error> {
+        // SQLite numbers `$n` by first appearance, and `?n` by `n`.
+        Ok(self.0.prepare_cached(&statement.replace('$', "?"))?)
+    }
+}
+
+fn lock_beside(path: &Path) -> std::io::Result<File> {
+    let file = File::create(path.with_extension("lock"))?;
+    file.lock()?;
+    Ok(file)
+}
+
+fn read_rows(mut rows: rusqlite::Rows<'_>, on_row: OnRow<'_>) -> Result<(), Error> {
+    while let Some(row) = rows.next()? {
+        on_row(Row(row))?;
+    }
+    Ok(())
+}
+
+impl Driver for Connection {
+    fn script(&self, statements: &str) -> Result<(), Error> {
+        Ok(self.0.execute_batch(statements)?)
+    }
+
+    fn define(&self, statements: &str) -> Result<(), Error> {
+        self.script(statements)
+    }
+
+    fn begin_write(&self) -> Result<(), Error> {
+        self.execute("BEGIN IMMEDIATE", &[]).map(drop)
+    }
+
+    fn begin_snapshot(&self) -> Result<(), Error> {
+        self.execute("BEGIN", &[]).map(drop)
+    }
+
+    fn commit(&self) -> Result<(), Error> {
+        self.execute("COMMIT", &[]).map(drop)
+    }
+
+    fn execute(&self, statement: &str, params: &[Value<'_>]) -> Result<u64, Error> {
+        Ok(self.prepare(statement)?.execute(params_from_iter(params))? as u64)
+    }
+
+    fn execute_each(&self, statement: &str, rows: Rows<'_, '_>) -> Result<(), Error> {
+        let mut statement = self.prepare(statement)?;
+        for row in rows {
+            statement.execute(params_from_iter(row))?;
+        }
+        Ok(())
+    }
+
+    fn insert(&self, table: &str, width: usize, rows: Rows<'_, '_>) -> Result<(), Error> {
+        self.execute_each(&insert_statement(table, width), rows)
+    }
+
+    fn query(&self, statement: &str, params: &[Value<'_>], on_row: OnRow<'_>) -> Result<(), Error> {
+        read_rows(self.prepare(statement)?.query(params_from_iter(params))?, on_row)
+    }
+
+    fn query_any(
+        &self,
+        statement: &str,
+        params: &[Value<'_>],
+        list: &[Value<'_>],
+        on_row: OnRow<'_>,
+    ) -> Result<(), Error> {
+        let mut statement = self.prepare(&statement.replace("ANY(", "("))?;
+        list.iter().try_for_each(|item| {
+            read_rows(statement.query(params_from_iter(params.iter().chain([item])))?, on_row)
+        })
+    }
+
+    fn is_usable(&self) -> bool {
+        self.0.is_autocommit()
+    }
+}
+
+impl ToSql for Value<'_> {
+    fn to_sql(&self, place: Assign) -> rusqlite::Result<()> {
+        match *self {
+            Value::Null => place.assign_null(),
+            Value::Int(number) => place.assign_int(number),
+            Value::Text(text) => place.assign_transient_text(text),
+            Value::Blob(bytes) => place.assign_transient_blob(bytes),
+        }
+    }
+}
+
+impl Columns for rusqlite::Row<'_> {
+    fn column(&self, index: usize) -> Result<Value<'_>, Error> {
+        Ok(match self.get_ref(index)? {
+            ValueRef::Null => Value::Null,
+            ValueRef::Integer(number) => Value::Int(number),
+            ValueRef::Blob(bytes) => Value::Blob(bytes),
+            text => Value::Text(text.as_str().map_err(|error| Error::Failed(error.to_string()))?),
+        })
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        use ErrorCode::*;
+        match error.sqlite_error_code() {
+            Some(DiskFull) => Self::DiskFull,
+            Some(
+                DatabaseBusy
+                | DatabaseLocked
+                | SystemIoFailure
+                | CannotOpen
+                | ReadOnly
+                | OutOfMemory
+                | FileLockingProtocolFailed,
+            ) => Self::Unavailable(error.to_string()),
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Group commit: the writes that are waiting share one synced transaction.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender};
+use tokio::sync::oneshot;
+
+use crate::connection::Purpose;
+use crate::readers::spawn;
+use crate::{Error, Location, Sql};
+
+/// Writes that may wait for their turn. One more is refused at once.
+const MAX_WAITING: usize = 4096;
+/// A transaction this old takes no more jobs, so that those in it get their answers.
+const MAX_GROUP_TIME: Duration = Duration::from_millis(20);
+
+/// A job that has run and waits to hear whether its group committed.
+struct Ran {
+    keep: bool,
+    answer: Box<dyn FnOnce(Result<(), Error>)>,
+}
+
+type Job = Box<dyn FnOnce(Result<&Sql, Error>) -> Ran + Send>;
+
+enum Message {
+    Write(Job),
+    Close(oneshot::Sender<()>),
+}
+
+/// The one thread through which a process writes to a database.
+pub struct Writer(Sender<Message>);
+
+impl Writer {
+    /// Starts the thread, which connects when it gets its first job.
+    pub fn start(name: &str, location: &Location) -> Result<Self, Error> {
+        let (sender, messages) = crossbeam_channel::bounded(MAX_WAITING);
+        let location = location.clone();
+        spawn(name, move || serve(&messages, &location))?;
+        Ok(Self(sender))
+    }
+
+    /// Runs `job` and answers once its transaction is on disk. If it returns an error, its own
+    /// changes are undone and its neighbours' are kept. It runs even if the caller goes away.
+    pub async fn write<T, E>(&self, job: impl FnOnce(&Sql) -> Result<T, E> + Send + 'static) -> Result<T, E>
+    where
+        T: Send + 'static,
+        E: From<Error> + Send + 'static,
+    {
+        let (reply, answer) = oneshot::channel();
+        let job: Job = Box::new(move |sql| {
+            let result = sql.map_err(E::from).and_then(|sql| {
+                catch_unwind(AssertUnwindSafe(|| job(sql)))
+                    .unwrap_or_else(|_| Err(Error::Failed("the write panicked".into()).into()))
+            });
+            // A refusal waits for the commit too, since it may rest on a neighbour's change.
+            Ran {
+                keep: result.is_ok(),
+                answer: Box::new(move |committed| drop(reply.send(committed.map_err(E::from).and(result)))),
+            }
+        });
+        self.0.try_send(Message::Write(job)).map_err(|_| Error::overloaded())?;
+        answer.await.map_err(|_| Error::stopped())?
+    }
+
+    /// Finishes the waiting writes and closes the connection. A later write opens it again.
+    pub async fn close(&self) {
+        let (reply, closed) = oneshot::channel();
+        if self.0.try_send(Message::Close(reply)).is_ok() {
+            let _ = closed.await;
+        }
+    }
+}
+
+fn serve(messages: &Receiver<Message>, location: &Location) {
+    let mut connection = None;
+    let mut next = None;
+    while let Some(message) = next.take().or_else(|| messages.recv().ok()) {
+        let first = match message {
+            Message::Write(job) => job,
+            Message::Close(reply) => {
+                connection = None;
+                let _ = reply.send(());
+                continue;
+            }
+        };
+        let mut waiting = std::iter::from_fn(|| match messages.try_recv().ok()? {
+            Message::Write(job) => Some(job),
+            close => {
+                next = Some(close);
+                None
+            }
+        });
+        match Sql::reconnect(&mut connection, location, Purpose::Write)
+            .and_then(|sql| sql.0.begin_write().map(|()| sql))
+        {
+            Ok(sql) => run_group(sql, first, &mut waiting),
+            Err(error) => {
+                connection = None;
+                // Those who queued during the attempt would each wait for the same failure.
+                for job in std::iter::once(first).chain(waiting.take(MAX_WAITING)) {
+                    (job(Err(error.clone())).answer)(Ok(()));
+                }
+            }
+        }
+    }
+}
+
+/// Runs `first` and whatever else is waiting inside the open transaction, and ends it.
+fn run_group(sql: &Sql, first: Job, waiting: &mut impl Iterator<Item = Job>) {
+    let started = Instant::now();
+    // The first job needs no savepoint: undoing it is undoing the transaction.
+    let first = first(Ok(sql));
+    if !first.keep {
+        let _ = sql.0.script("ROLLBACK");
+        return (first.answer)(Ok(()));
+    }
+    let mut group = vec![first];
+    let mut state = Ok(());
+    while state.is_ok() && started.elapsed() < MAX_GROUP_TIME {
+        let Some(job) = waiting.next() else { break };
+        let ran = job(sql.0.script("SAVEPOINT job").map(|()| sql));
+        // This fails where the engine gave up the whole transaction, as SQLite may on a full disk.
+        let ending = if ran.keep { "RELEASE job" } else { "ROLLBACK TO job; RELEASE job" };
+        state = sql
+            .0
+            .script(ending)
+            .map_err(|error| Error::Unavailable(format!("the transaction was lost ({error})")));
+        group.push(ran);
+    }
+    let committed = state.and_then(|()| sql.0.commit());
+    if committed.is_err() {
+        let _ = sql.0.script("ROLLBACK");
+    }
+    for ran in group {
+        (ran.answer)(committed.clone());
+    }
+}
