@@ -1,0 +1,46 @@
+//! What every request handler shares.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use brevi_engine::Engine;
+use tokio_util::sync::CancellationToken;
+
+use crate::rest::Budget;
+
+/// The part of the work that a server takes on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Role {
+    /// Everything
+    All,
+    /// Short links only
+    Redirect,
+    /// The API and short links, without the upkeep
+    Api,
+    /// The upkeep only, such as folding clicks
+    Worker,
+}
+
+impl Role {
+    pub fn redirects(self) -> bool {
+        self != Self::Worker
+    }
+
+    pub fn serves_api(self) -> bool {
+        matches!(self, Self::All | Self::Api)
+    }
+
+    pub fn does_upkeep(self) -> bool {
+        matches!(self, Self::All | Self::Worker)
+    }
+}
+
+pub struct App {
+    pub engine: Arc<Engine>,
+    pub role: Role,
+    /// How long a client may keep the server waiting.
+    pub patience: Duration,
+    pub budget: Budget,
+    /// Cancelled when the server has been told to stop.
+    pub draining: CancellationToken,
+}

@@ -1,0 +1,118 @@
+//! The command line. Results go to standard output, and everything else to standard error.
+
+mod key;
+mod lines;
+mod serve;
+mod shorten;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Result;
+use brevi_engine::Engine;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use tokio::runtime::{Builder, Runtime};
+
+use crate::settings::{self, Settings, Sources};
+
+/// A URL shortener that you host yourself.
+#[derive(Parser)]
+#[command(name = "brevi", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the server until it gets SIGTERM or Ctrl-C
+    Serve(serve::Serve),
+    /// Manage API keys
+    #[command(subcommand)]
+    Key(key::Key),
+    /// Shorten a URL and print the short one
+    Shorten(shorten::Shorten),
+}
+
+/// The workspace that a command acts in.
+#[derive(clap::Args)]
+struct Workspace {
+    /// The workspace to act in
+    #[arg(long = "workspace", value_name = "NAME", default_value = "default")]
+    name: String,
+}
+
+/// The commands, without the flags for settings.
+pub fn commands() -> clap::Command {
+    Cli::command()
+}
+
+pub fn run() -> ExitCode {
+    let arguments = commands().args(settings::flags()).get_matches();
+    let cli = Cli::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit());
+    // A log that cannot be written, as on a full disk, must not stop the server.
+    tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false).init();
+    let outcome = Sources::gather(&arguments).and_then(|sources| {
+        let settings = Settings::read(&sources)?;
+        let runtime = runtime()?;
+        let outcome = runtime.block_on(async {
+            match cli.command {
+                Command::Serve(serve) => serve.run(&settings).await,
+                Command::Key(key) => on_store(&settings, async |engine| key.run(engine).await).await,
+                Command::Shorten(shorten) => {
+                    shorten.check_usage();
+                    on_store(&settings, async |engine| shorten.run(engine).await).await
+                }
+            }
+        });
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(|error| {
+        let message =
+            error.downcast_ref().map_or_else(|| format!("{error:#}"), brevi_engine::Error::for_operator);
+        tell(format_args!("error: {message}"));
+        ExitCode::FAILURE
+    })
+}
+
+/// On one core, a runtime that never hands work between threads is the faster one.
+fn runtime() -> io::Result<Runtime> {
+    match std::thread::available_parallelism().map_or(1, usize::from) {
+        1 => Builder::new_current_thread(),
+        _ => Builder::new_multi_thread(),
+    }
+    .enable_all()
+    .build()
+}
+
+/// Runs `command` on the store that the settings name, whether or not a server is using it.
+async fn on_store(
+    settings: &Settings,
+    command: impl AsyncFnOnce(&Arc<Engine>) -> Result<ExitCode>,
+) -> Result<ExitCode> {
+    let engine = Engine::open(settings.engine(settings.listen.0)?).await?;
+    if engine.is_new() {
+        tell(format_args!("Made a new store in {}.", store_name(settings)));
+    }
+    let outcome = command(&engine).await;
+    engine.stop().await?;
+    outcome
+}
+
+fn store_name(settings: &Settings) -> String {
+    match settings.database_url {
+        Some(_) => "PostgreSQL".into(),
+        None => std::path::absolute(&settings.data_dir)
+            .as_ref()
+            .unwrap_or(&settings.data_dir)
+            .display()
+            .to_string(),
+    }
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic when nobody listens.
+fn tell(message: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr().lock(), "{message}");
+}

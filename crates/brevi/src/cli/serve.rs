@@ -1,0 +1,87 @@
+//! `brevi serve`.
+
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use brevi_engine::Engine;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use super::{store_name, tell};
+use crate::app::{App, Role};
+use crate::rest::Budget;
+use crate::server;
+use crate::settings::Settings;
+
+#[derive(clap::Args)]
+pub struct Serve {
+    /// The part of the work that this server takes on
+    #[arg(long, value_enum, default_value_t = Role::All)]
+    role: Role,
+}
+
+impl Serve {
+    pub async fn run(self, settings: &Settings) -> Result<ExitCode> {
+        let draining = stop_signal()?;
+        let wanted = settings.listen.0;
+        let listener = server::listen(wanted)
+            .with_context(|| format!("cannot listen on {wanted}; set BREVI_LISTEN to another address"))?;
+        let address = listener.local_addr()?;
+        let Some(engine) = draining.run_until_cancelled(Engine::open(settings.engine(address)?)).await else {
+            return Ok(ExitCode::SUCCESS);
+        };
+        let engine = engine?;
+        if engine.is_new() {
+            tracing::info!("made a new store in {}", store_name(settings));
+        }
+        if self.role.does_upkeep() {
+            engine.start_worker();
+        }
+        let needs_key = !engine.has_keys().await?;
+        tracing::info!("listening on {address}; short links start with {}/", engine.base_url());
+        if needs_key {
+            explain_first_steps(&engine);
+        }
+        let patience = Duration::from_secs(settings.idle_timeout_secs.0);
+        let app =
+            App { engine: engine.clone(), role: self.role, patience, budget: Budget::default(), draining };
+        server::run(listener, Arc::new(app)).await;
+        engine.stop().await?;
+        tracing::info!("stopped");
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// A token that SIGTERM and SIGINT cancel.
+fn stop_signal() -> Result<CancellationToken> {
+    // Left to its default, passing a file size limit would end the process. Now the write fails.
+    drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);
+    let token = CancellationToken::new();
+    for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
+        let (mut signal, token) = (signal(kind)?, token.clone());
+        tokio::spawn(async move {
+            signal.recv().await;
+            token.cancel();
+        });
+    }
+    Ok(token)
+}
+
+fn explain_first_steps(engine: &Engine) {
+    let program = std::env::args_os().next().unwrap_or_else(|| "brevi".into());
+    let (program, base) = (program.display(), engine.base_url());
+    tell(format_args!(
+        r#"
+Next, in another terminal, from this folder and with the same settings, shorten a URL:
+
+    {program} shorten https://example.com/a/long/address
+
+Or make an API key and call the API:
+
+    KEY=$({program} key create --email you@example.com --role admin)
+    curl {base}/api/v1/links -H "Authorization: Bearer $KEY" -d '{{"url": "https://example.com/"}}'
+"#
+    ));
+}

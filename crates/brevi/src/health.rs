@@ -1,0 +1,39 @@
+//! What load balancers and orchestrators ask.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::routing::get;
+use axum::{Json, Router};
+use hyper::StatusCode;
+use serde::Serialize;
+
+use crate::app::{App, Role};
+
+#[derive(Serialize)]
+struct Health {
+    status: &'static str,
+    database: &'static str,
+}
+
+pub fn routes() -> Router<Arc<App>> {
+    // Nothing is answered until the store is open, so any answer means started.
+    let alive = get(async |State(app): State<Arc<App>>| report(&app, true));
+    Router::new()
+        .route("/health", get(async |State(app): State<Arc<App>>| report(&app, app.engine.is_in_touch())))
+        .route("/health/ready", get(async |State(app): State<Arc<App>>| report(&app, is_ready(&app))))
+        .route("/health/live", alive.clone())
+        .route("/health/startup", alive)
+}
+
+/// A node that redirects stays ready without its store: taking it out would end the cached links too.
+fn is_ready(app: &App) -> bool {
+    !app.draining.is_cancelled()
+        && (app.engine.is_in_touch() || matches!(app.role, Role::All | Role::Redirect))
+}
+
+fn report(app: &App, passes: bool) -> (StatusCode, Json<Health>) {
+    let (status, database) = if app.engine.is_in_touch() { ("ok", "up") } else { ("degraded", "down") };
+    let status = if app.draining.is_cancelled() { "stopping" } else { status };
+    (if passes { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE }, Json(Health { status, database }))
+}

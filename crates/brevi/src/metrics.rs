@@ -1,0 +1,37 @@
+//! This process's figures, for Prometheus.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::State;
+use axum::response::IntoResponse;
+use axum::routing::get;
+use brevi_engine::{Code, Error};
+use hyper::header::CONTENT_TYPE;
+use prometheus_client::encoding::text::encode;
+use prometheus_client::metrics::counter::ConstCounter;
+use prometheus_client::metrics::gauge::ConstGauge;
+use prometheus_client::registry::Registry;
+
+use crate::app::App;
+use crate::rest::{Authenticated, Failure};
+
+pub fn routes() -> Router<Arc<App>> {
+    Router::new().route("/metrics", get(metrics))
+}
+
+async fn metrics(
+    State(app): State<Arc<App>>,
+    Authenticated(caller): Authenticated,
+) -> Result<impl IntoResponse, Failure> {
+    caller.require_operator()?;
+    let clicks = app.engine.click_meter();
+    let mut registry = Registry::with_prefix("brevi");
+    registry.register("redirects", "Redirects served", ConstCounter::new(clicks.served));
+    registry.register("clicks_stored", "Clicks in the journal", ConstCounter::new(clicks.stored));
+    registry.register("clicks_dropped", "Clicks lost to a full buffer", ConstCounter::new(clicks.dropped));
+    registry.register("clicks_buffered", "Clicks waiting in memory", ConstGauge::new(clicks.buffered));
+    let mut text = String::new();
+    encode(&mut text, &registry).map_err(|error| Error::new(Code::Internal, error.to_string()))?;
+    Ok(([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text))
+}

@@ -1,0 +1,99 @@
+//! The engine's errors as HTTP replies, all of one shape.
+
+use axum::Json;
+use axum::response::{IntoResponse, Response};
+use brevi_engine::{Code, Error};
+use hyper::StatusCode;
+use hyper::header::{HeaderValue, RETRY_AFTER, WWW_AUTHENTICATE};
+use jiff::Timestamp;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+pub const RETRY_SOON: HeaderValue = HeaderValue::from_static("2");
+
+/// A refusal or a failure.
+#[derive(Serialize, ToSchema)]
+#[schema(as = ErrorReply)]
+pub struct Failure {
+    error: Problem,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Error)]
+pub struct Problem {
+    code: Code,
+    /// What was wrong and what to do, for people. Its wording may change.
+    message: String,
+    #[schema(value_type = String, format = DateTime)]
+    timestamp: Timestamp,
+    /// For a 5xx reply, the server's log has the cause under this id.
+    request_id: String,
+    details: Vec<Detail>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = ErrorDetail)]
+struct Detail {
+    field: String,
+    description: String,
+}
+
+impl Problem {
+    pub fn new(error: Error, request_id: String) -> Self {
+        let details = error.field.map(|field| Detail { field, description: error.message.clone() });
+        let (code, message) = (error.code, error.message);
+        Self {
+            code,
+            message,
+            timestamp: Timestamp::now(),
+            request_id,
+            details: details.into_iter().collect(),
+        }
+    }
+}
+
+pub fn new_request_id() -> String {
+    format!("req_{:016x}", rand::random::<u64>())
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let request_id = new_request_id();
+        if status(error.code).is_server_error() {
+            tracing::error!(request_id, "{}", error.for_operator());
+        }
+        Self { error: Problem::new(error, request_id) }
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let advice = match self.error.code {
+            Code::Unavailable => Some([(RETRY_AFTER, RETRY_SOON)]),
+            Code::Unauthorized => Some([(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))]),
+            _ => None,
+        };
+        (status(self.error.code), advice, Json(self)).into_response()
+    }
+}
+
+fn status(code: Code) -> StatusCode {
+    match code {
+        Code::InvalidRequest | Code::InvalidUrl | Code::InvalidSlug | Code::SlugReserved => {
+            StatusCode::BAD_REQUEST
+        }
+        Code::Unauthorized => StatusCode::UNAUTHORIZED,
+        Code::Forbidden => StatusCode::FORBIDDEN,
+        Code::NotFound => StatusCode::NOT_FOUND,
+        Code::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
+        Code::RequestTimeout => StatusCode::REQUEST_TIMEOUT,
+        Code::SlugTaken | Code::LinkDeleted | Code::IdempotencyConflict | Code::CodesExhausted => {
+            StatusCode::CONFLICT
+        }
+        Code::VersionMismatch => StatusCode::PRECONDITION_FAILED,
+        Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+        Code::HeadersTooLarge => StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE,
+        Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+        Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+    }
+}

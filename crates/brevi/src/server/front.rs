@@ -1,0 +1,109 @@
+//! The first stop of every request. A cached link is answered here, ahead of any router.
+
+use std::convert::Infallible;
+use std::future::{Ready, ready};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use axum::Router;
+use axum::response::{IntoResponse, Response};
+use brevi_engine::{Code, Error, is_route};
+use futures_util::future::{BoxFuture, Either};
+use hyper::body::{Body, Incoming};
+use hyper::service::Service;
+use hyper::{Method, Request, Uri};
+use tower::ServiceExt;
+
+use super::watchdog::Watch;
+use crate::app::App;
+use crate::redirect::{self, Page};
+use crate::rest::Failure;
+use crate::{health, metrics, rest};
+
+const MAX_HEADER_BYTES: usize = 32 * 1024;
+
+pub struct Routes {
+    app: Arc<App>,
+    router: Router,
+}
+
+impl Routes {
+    pub fn new(app: &Arc<App>) -> Arc<Self> {
+        let router = rest::routes(app).merge(health::routes()).merge(metrics::routes());
+        let router = router
+            .method_not_allowed_fallback(async || wrong_method())
+            .fallback(async || Page::NotFound)
+            .with_state(app.clone());
+        Arc::new(Self { app: app.clone(), router })
+    }
+
+    /// Answers whatever is not a visit to a cached link.
+    async fn answer(&self, mut request: Request<Incoming>) -> Response {
+        let header_bytes = request.headers().iter().map(|(name, value)| name.as_str().len() + value.len());
+        if header_bytes.sum::<usize>() > MAX_HEADER_BYTES {
+            let message = format!("the headers are larger than {} KiB", MAX_HEADER_BYTES / 1024);
+            return Failure::from(Error::new(Code::HeadersTooLarge, message)).into_response();
+        }
+        let base = self.app.engine.base_url();
+        match base.strip(request.uri().path()) {
+            None => Page::NotFound.into_response(),
+            Some(path) if is_route(path) => {
+                if !base.path().is_empty() {
+                    *request.uri_mut() = without_prefix(request.uri(), base.path());
+                }
+                self.router.clone().oneshot(request).await.into_response()
+            }
+            Some(_) if !is_visit(request.method()) => {
+                ([("allow", "GET, HEAD")], wrong_method()).into_response()
+            }
+            Some("") => Page::Home.into_response(),
+            Some(_) if !self.app.role.redirects() => Page::Unavailable.into_response(),
+            Some(_) => redirect::from_store(&self.app, request.into_parts().0).await,
+        }
+    }
+}
+
+fn is_visit(method: &Method) -> bool {
+    method == Method::GET || method == Method::HEAD
+}
+
+fn wrong_method() -> Failure {
+    Error::new(Code::MethodNotAllowed, "this address does not take that method; see the Allow header").into()
+}
+
+fn without_prefix(uri: &Uri, prefix: &str) -> Uri {
+    let rest = uri.path_and_query().and_then(|whole| whole.as_str().strip_prefix(prefix));
+    rest.and_then(|rest| rest.parse().ok()).unwrap_or_default()
+}
+
+/// The service of one connection.
+pub struct Front {
+    pub routes: Arc<Routes>,
+    pub watch: Arc<Watch>,
+}
+
+type Outcome = Result<Response, Infallible>;
+
+impl Service<Request<Incoming>> for Front {
+    type Response = Response;
+    type Error = Infallible;
+    type Future = Either<Ready<Outcome>, BoxFuture<'static, Outcome>>;
+
+    fn call(&self, mut request: Request<Incoming>) -> Self::Future {
+        if request.body().is_end_stream() {
+            self.watch.may_have_unread.store(false, Relaxed);
+        }
+        // A route is never a slug, so it is never in the cache.
+        if is_visit(request.method())
+            && let Some(response) = redirect::from_cache(&self.routes.app, &mut request)
+        {
+            return Either::Left(ready(Ok(response)));
+        }
+        let (routes, busy) = (self.routes.clone(), self.watch.busy());
+        Either::Right(Box::pin(async move {
+            let response = routes.answer(request).await;
+            drop(busy);
+            Ok(response)
+        }))
+    }
+}

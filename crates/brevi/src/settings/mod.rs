@@ -1,0 +1,79 @@
+//! Every setting, in the one table that the flags, the environment, the file and the docs follow.
+
+mod sources;
+mod values;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use brevi_engine::{Alphabet, BaseUrl, Clock, Config, PostgresUrl, Storage};
+
+pub use self::sources::{Setting, Sources, flags};
+use self::values::{Address, Within};
+
+macro_rules! settings {
+    ($($(#[doc = $about:literal])+ $name:ident: $type:ty $(= $default:literal)? $(, $secret:ident)?;)*) => {
+        pub struct Settings {
+            $($(#[doc = $about])+ pub $name: $type,)*
+        }
+
+        pub const TABLE: &[Setting] = &[$(Setting {
+            name: stringify!($name),
+            about: concat!($($about),+).trim_ascii(),
+            default: concat!($($default)?),
+            is_secret: !stringify!($($secret)?).is_empty(),
+        }),*];
+
+        impl Settings {
+            pub fn read(sources: &Sources) -> Result<Self> {
+                Ok(Self { $($name: sources.value(stringify!($name))?,)* })
+            }
+        }
+    };
+}
+
+settings! {
+    /// The folder for the SQLite files.
+    data_dir: PathBuf = "./brevi-data";
+    /// The address and port to serve HTTP/1.1 and HTTP/2 on.
+    listen: Address = "127.0.0.1:3000";
+    /// The public address that short links start with. It may have a path, and every route is then
+    /// under that path. Without it, `http://localhost` and the port that is listened on.
+    base_url: Option<BaseUrl>;
+    /// A `postgres://` URL. Without it, SQLite in the data folder.
+    database_url: Option<PostgresUrl>, secret;
+    /// Whether links may lead to loopback, private and link-local hosts.
+    allow_private_targets: bool = "false";
+    /// The memory for cached links, in MiB.
+    cache_mb: Within<1, 1_000_000> = "192";
+    /// The length of generated codes. It is fixed at the first start, at 7 unless set.
+    code_length: Option<Within<1, 20>>;
+    /// The characters of generated codes: `base62`, `print` (without `0OIl`), or the characters
+    /// themselves. They are fixed at the first start, at `base62` unless set.
+    code_alphabet: Option<Alphabet>;
+    /// Slugs that nobody may take, in any letter case. The server's own routes are always reserved.
+    reserved_slugs: Vec<String> = "admin,login,logout,signup,static,assets,docs,settings";
+    /// Seconds after which a connection that is idle, or slow to send a request, is closed.
+    idle_timeout_secs: Within<1, 86_400> = "30";
+}
+
+impl Settings {
+    /// The engine's part of the settings, for a server that is at `address`.
+    pub fn engine(&self, address: SocketAddr) -> Result<Config> {
+        let local = || format!("http://localhost:{}", address.port()).parse().map_err(anyhow::Error::msg);
+        Ok(Config {
+            storage: match &self.database_url {
+                Some(url) => Storage::Postgres(Box::new(url.clone())),
+                None => Storage::Folder(self.data_dir.clone()),
+            },
+            base_url: self.base_url.clone().map_or_else(local, Ok)?,
+            allow_private_targets: self.allow_private_targets,
+            reserved_slugs: self.reserved_slugs.clone(),
+            cache_bytes: self.cache_mb.0 << 20,
+            code_alphabet: self.code_alphabet.clone(),
+            code_length: self.code_length.map(|length| length.0 as usize),
+            clock: Clock::default(),
+        })
+    }
+}
