@@ -78,7 +78,10 @@ mod tests {
     #[test]
     fn default_codes_never_change() {
         let format = CodeFormat::new(Alphabet::default(), 7, &[7; 32]).unwrap();
-        assert_eq!([0, 1, 3_521_614_606_207].map(|number| format.code(number)), ["", "", ""]);
+        assert_eq!(
+            [0, 1, 3_521_614_606_207].map(|number| format.code(number)),
+            ["z01nKhA", "AWyhqV4", "R3Iiw76"]
+        );
     }
 
     proptest! {

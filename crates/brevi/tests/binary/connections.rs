@@ -1,0 +1,98 @@
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+use brevi_testkit::{PATIENCE, Server, Store, wait_until};
+
+use crate::site::*;
+
+fn open(server: &Server, opening: &str) -> TcpStream {
+    let mut stream = TcpStream::connect(server.address).unwrap();
+    stream.set_read_timeout(Some(PATIENCE)).unwrap();
+    stream.write_all(opening.as_bytes()).unwrap();
+    stream
+}
+
+/// All that the server sends before it closes the connection.
+fn rest_of(mut stream: TcpStream) -> String {
+    let mut bytes = Vec::new();
+    stream.read_to_end(&mut bytes).expect("the server closes the connection");
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+fn post_head(site: &Site, length: usize, more: &str) -> String {
+    format!(
+        "POST {LINKS} HTTP/1.1\r\nhost: x\r\nauthorization: Bearer {}\r\ncontent-length: {length}\r\n{more}\r\n",
+        site.key
+    )
+}
+
+#[test]
+fn idle_and_slow_connections_are_closed() {
+    let site = Site::of(instance(Store::sqlite()).with("BREVI_IDLE_TIMEOUT_SECS", "1"));
+    let silent = open(&site.server, "");
+    let kept_alive = open(&site.server, "GET /health HTTP/1.1\r\nhost: x\r\n\r\n");
+    let silent_h2 = open(&site.server, "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n");
+    let half_a_body = open(&site.server, &(post_head(&site, 100, "") + "{"));
+    let mut dripping = open(&site.server, "GET /a HTTP/1.1\r\nx: ");
+    wait_until("the dripping client to be cut off", || dripping.write_all(b"x").is_err());
+    assert_eq!(rest_of(silent), "");
+    assert!(rest_of(kept_alive).starts_with("HTTP/1.1 200"));
+    assert!(rest_of(half_a_body).contains("REQUEST_TIMEOUT"));
+    rest_of(silent_h2);
+}
+
+#[test]
+fn idle_clients_cannot_use_up_the_connections() {
+    let instance = instance(Store::sqlite()).with("BREVI_IDLE_TIMEOUT_SECS", "86400");
+    let server =
+        Server::start(instance.command(&["sh", "-c", r#"ulimit -n 160 && exec "$0" "$@""#], &["serve"]));
+    let _idle: Vec<_> = (0..60).map(|_| open(&server, "")).collect();
+    assert!(rest_of(open(&server, "GET /health HTTP/1.0\r\n\r\n")).contains("200 OK"));
+    assert!(!server.log().contains("ERROR"));
+}
+
+#[test]
+fn what_is_not_http_is_refused() {
+    let site = Site::start(Store::sqlite());
+    assert!(rest_of(open(&site.server, "GET /a\0b HTTP/1.1\r\n\r\n")).starts_with("HTTP/1.1 400"));
+    let endless = format!("GET /a HTTP/1.1\r\nx: {}", "x".repeat(1 << 20));
+    assert!(rest_of(open(&site.server, &endless)).starts_with("HTTP/1.1 431"));
+}
+
+#[test]
+fn pipelined_and_http2_requests_are_answered() {
+    let site = Site::start(Store::sqlite());
+    let link = site.named("a");
+    let replies = rest_of(open(
+        &site.server,
+        &("GET /a HTTP/1.1\r\nhost: x\r\n\r\n".repeat(2) + "GET /a HTTP/1.0\r\n\r\n"),
+    ));
+    assert_eq!(replies.matches("location: https://example.com/a\r\n").count(), 3);
+    let url = format!("http://{}/{}", site.server.address, text(&link, "slug"));
+    let options = [
+        "-s",
+        "--noproxy",
+        "*",
+        "--http2-prior-knowledge",
+        "-w",
+        "%{http_version} %{http_code} %{redirect_url}",
+    ];
+    let curl = std::process::Command::new("curl").args(options).arg(url).output().expect("curl");
+    assert_eq!(String::from_utf8_lossy(&curl.stdout), "2 302 https://example.com/a");
+}
+
+#[test]
+fn a_stop_finishes_the_requests_in_flight() {
+    let mut site = Site::start(Store::sqlite());
+    let body = r#"{"url": "example.com", "slug": "late"}"#;
+    let idle = open(&site.server, "");
+    let mut busy = open(&site.server, &post_head(&site, body.len(), "expect: 100-continue\r\n"));
+    busy.read_exact(&mut [0; "HTTP/1.1 100 Continue\r\n\r\n".len()]).unwrap();
+    site.server.ask_to_stop();
+    assert_eq!(rest_of(idle), "");
+    busy.write_all(body.as_bytes()).unwrap();
+    assert!(rest_of(busy).starts_with("HTTP/1.1 201"));
+    assert_eq!(site.server.stop(), Some(0));
+    site.serve_again();
+    assert_eq!(site.visit("/late").0, 302);
+}

@@ -1,0 +1,18 @@
+//! Tests that drive the real binary, as its users do.
+
+mod bad_input;
+mod clicks;
+mod commands;
+mod connections;
+mod destinations;
+mod durability;
+mod idempotency;
+mod links;
+mod listing;
+mod outages;
+mod redirects;
+mod reuse;
+mod settings;
+mod site;
+mod slugs;
+mod workspaces;
