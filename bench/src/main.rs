@@ -1,1 +1,60 @@
-fn main() {}
+//! Brevi's benchmarks. The server and its database get one core, and the load gets another.
+
+mod creates;
+mod lists;
+mod load;
+mod machine;
+mod nginx;
+mod redirects;
+mod rounds;
+mod site;
+mod traffic;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Benchmark {
+    /// Redirects over 100,000 links, beside nginx
+    Redirects,
+    /// The same for five minutes, with thousands of agents, addresses and referrers
+    Visitors,
+    /// The same with a new connection for each request
+    Connections,
+    /// A flood of unknown slugs, beside nginx
+    Unknown,
+    /// Synced creates over REST, beside a bare SQLite loop
+    Creates,
+    /// 1,000,000 links: bulk create, start-up, memory, and redirects beside nginx
+    Million,
+    /// Lists and searches over 1,000,000 links, and the command line
+    Lists,
+}
+
+#[derive(Parser)]
+pub struct Options {
+    benchmark: Benchmark,
+    /// Use a throwaway PostgreSQL, on the server's core, in place of SQLite
+    #[arg(long)]
+    postgres: bool,
+    /// How many times each side takes its turn [default: 7, and 60 for visitors]
+    #[arg(long)]
+    rounds: Option<usize>,
+    /// The length of a turn
+    #[arg(long, default_value_t = 5)]
+    seconds: u64,
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    machine::take_load_core()?;
+    match options.benchmark {
+        Benchmark::Redirects => redirects::steady(&options),
+        Benchmark::Visitors => redirects::visitors(&options),
+        Benchmark::Connections => redirects::connections(&options),
+        Benchmark::Unknown => redirects::unknown(&options),
+        Benchmark::Creates => creates::run(&options),
+        Benchmark::Million => redirects::million(&options),
+        Benchmark::Lists => lists::run(&options),
+    }
+}

@@ -1,0 +1,145 @@
+//! The load client: one thread, one request in flight on each connection, and every reply checked.
+
+use std::io::{ErrorKind, Read, Write};
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use hdrhistogram::Histogram;
+use memchr::memmem::Finder;
+use mio::net::TcpStream;
+use mio::{Events, Interest, Poll, Token};
+
+use crate::machine;
+
+const CONNECTIONS: usize = 64;
+const PATIENCE: Duration = Duration::from_secs(30);
+
+pub trait Workload {
+    /// Writes the next request and returns a number for it, or `None` if there are no more.
+    fn request(&mut self, out: &mut Vec<u8>) -> Option<usize>;
+    /// Whether `head` is the right answer to that request.
+    fn is_right(&self, request: usize, head: &[u8]) -> bool;
+    /// Whether the requests ask the server to close the connection.
+    fn closes(&self) -> bool {
+        false
+    }
+}
+
+/// What one turn came to.
+#[derive(Clone, Copy)]
+pub struct Turn {
+    pub requests: u64,
+    pub elapsed: Duration,
+    pub server_time: Duration,
+    pub p99: Duration,
+}
+
+struct Connection {
+    stream: TcpStream,
+    received: Vec<u8>,
+    request: usize,
+    sent_at: Instant,
+}
+
+struct Run<'a, W> {
+    address: SocketAddr,
+    workload: &'a mut W,
+    poll: Poll,
+    end: Instant,
+    request: Vec<u8>,
+    head_end: Finder<'static>,
+    length: Finder<'static>,
+}
+
+/// Sends requests until `duration` is over or the workload ends, and waits for the last replies.
+pub fn run(address: SocketAddr, workload: &mut impl Workload, duration: Duration) -> Result<Turn> {
+    let (start, server_start) = (Instant::now(), machine::server_core_time()?);
+    let (head_end, length) = (Finder::new("\r\n\r\n"), Finder::new("ength: "));
+    let mut run = Run {
+        address,
+        workload,
+        poll: Poll::new()?,
+        end: start + duration,
+        request: Vec::new(),
+        head_end,
+        length,
+    };
+    let mut connections =
+        (0..CONNECTIONS).map(|slot| run.send(slot, None, start)).collect::<Result<Vec<_>>>()?;
+    let (mut events, mut buffer) = (Events::with_capacity(CONNECTIONS), vec![0; 64 * 1024]);
+    let mut latencies = Histogram::<u32>::new_with_max(PATIENCE.as_micros() as u64, 2)?;
+    while connections.iter().any(Option::is_some) {
+        // Never sleeping spares the server the cost of waking this thread, as a real network would.
+        run.poll.poll(&mut events, Some(Duration::ZERO))?;
+        if events.is_empty() {
+            ensure!(Instant::now() < run.end + PATIENCE, "the server stopped answering");
+        }
+        for event in &events {
+            let slot = event.token().0;
+            let Some(connection) = &mut connections[slot] else { continue };
+            if run.receive(connection, &mut buffer)? {
+                let now = Instant::now();
+                latencies.saturating_record((now - connection.sent_at).as_micros() as u64);
+                connections[slot] = run.send(slot, connections[slot].take(), now)?;
+            }
+        }
+    }
+    Ok(Turn {
+        requests: latencies.len(),
+        elapsed: start.elapsed(),
+        server_time: machine::server_core_time()? - server_start,
+        p99: Duration::from_micros(latencies.value_at_quantile(0.99)),
+    })
+}
+
+impl<W: Workload> Run<'_, W> {
+    fn send(&mut self, slot: usize, used: Option<Connection>, now: Instant) -> Result<Option<Connection>> {
+        self.request.clear();
+        let Some(request) = (now < self.end).then(|| self.workload.request(&mut self.request)).flatten()
+        else {
+            return Ok(None);
+        };
+        let mut connection = match used.filter(|_| !self.workload.closes()) {
+            Some(connection) => Connection { request, sent_at: now, ..connection },
+            None => {
+                // On loopback the handshake is over when `connect` returns.
+                let mut stream = TcpStream::connect(self.address)?;
+                self.poll.registry().register(&mut stream, Token(slot), Interest::READABLE)?;
+                Connection { stream, received: Vec::new(), request, sent_at: now }
+            }
+        };
+        while let Err(error) = connection.stream.write_all(&self.request) {
+            ensure!(error.kind() == ErrorKind::WouldBlock && now.elapsed() < PATIENCE, error);
+        }
+        Ok(Some(connection))
+    }
+
+    /// Reads what has arrived, and says whether the reply is complete.
+    fn receive(&self, connection: &mut Connection, buffer: &mut [u8]) -> Result<bool> {
+        match connection.stream.read(buffer) {
+            Ok(0) => bail!("the server closed a connection"),
+            Ok(length) => connection.received.extend_from_slice(&buffer[..length]),
+            Err(error) if error.kind() == ErrorKind::WouldBlock => return Ok(false),
+            Err(error) => bail!(error),
+        }
+        let reply = &connection.received;
+        let Some(end) = self.head_end.find(reply).map(|at| at + 4) else { return Ok(false) };
+        let digits = &reply[self.length.find(&reply[..end]).context("a reply has no length")?
+            + self.length.needle().len()..];
+        let body = digits
+            .iter()
+            .take_while(|byte| byte.is_ascii_digit())
+            .fold(0, |sum, byte| sum * 10 + usize::from(byte - b'0'));
+        if reply.len() < end + body {
+            return Ok(false);
+        }
+        ensure!(
+            self.workload.is_right(connection.request, &reply[..end]),
+            "a wrong reply: {}",
+            String::from_utf8_lossy(reply)
+        );
+        connection.received.clear();
+        Ok(true)
+    }
+}

@@ -1,0 +1,71 @@
+//! Redirects beside nginx.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use crate::machine::{memory, with_frozen};
+use crate::nginx::Nginx;
+use crate::site::{Link, Site};
+use crate::traffic::{Kind, Visits};
+use crate::{Options, load, rounds};
+
+pub fn steady(options: &Options) -> Result<()> {
+    on_100_000_links(options, Kind::Steady)
+}
+
+pub fn visitors(options: &Options) -> Result<()> {
+    on_100_000_links(options, Kind::Visitors)
+}
+
+pub fn connections(options: &Options) -> Result<()> {
+    on_100_000_links(options, Kind::NewConnections)
+}
+
+pub fn unknown(options: &Options) -> Result<()> {
+    on_100_000_links(options, Kind::UnknownSlugs)
+}
+
+fn on_100_000_links(options: &Options, kind: Kind) -> Result<()> {
+    let site = Site::start(options)?;
+    let (links, _) = site.seed(100_000, |_| json!({}))?;
+    race(options, &site, &links, kind)
+}
+
+pub fn million(options: &Options) -> Result<()> {
+    let mut site = Site::start(options)?;
+    let (links, elapsed) = site.seed(1_000_000, |_| json!({}))?;
+    println!("bulk create: 1,000,000 links in {:.1} s", elapsed.as_secs_f64());
+    let start = site.restart()?;
+    ensure!(site.server.visitor().get(&format!("/{}", links[0].slug)).status == 302);
+    println!("      start: {} ms to the first redirect", start.elapsed().as_millis());
+    std::thread::sleep(Duration::from_secs(5));
+    println!("       idle: {:.1} MB resident", memory(site.server.pid(), "VmRSS")?);
+    site.restart()?;
+    race(options, &site, &links, Kind::Steady)
+}
+
+fn race(options: &Options, site: &Site, links: &[Link], kind: Kind) -> Result<()> {
+    let (nginx, brevi) = (Nginx::start(links)?, &site.server);
+    let (mut for_nginx, mut for_brevi) = (Visits::new(kind, links), Visits::new(kind, links));
+    for_brevi.unvisited = Some(0..links.len());
+    let cold = load::run(brevi.address, &mut for_brevi, Duration::from_secs(600))?;
+    for_brevi.unvisited = None;
+    println!(" cold cache: {:.0}/s for each link's first visit", rounds::rate(&cold));
+
+    let turn = Duration::from_secs(options.seconds);
+    let answered = rounds::compare(
+        options.rounds.unwrap_or(if kind == Kind::Visitors { 60 } else { 7 }),
+        "nginx",
+        || with_frozen(brevi.pid(), || load::run(nginx.address, &mut for_nginx, turn)),
+        || load::run(brevi.address, &mut for_brevi, turn),
+    )?;
+    println!(
+        "     memory: Brevi {:.0} MB of heap, {:.0} MB resident at its peak; nginx {:.0} MB resident",
+        memory(brevi.pid(), "RssAnon")?,
+        memory(brevi.pid(), "VmHWM")?,
+        memory(nginx.pid(), "VmRSS")?,
+    );
+    site.check_clicks(if kind == Kind::UnknownSlugs { 0 } else { cold.requests + answered })
+}

@@ -1,0 +1,172 @@
+//! Made-up links and visitors, the same in every run.
+
+use std::io::Write;
+
+use rand::rngs::SmallRng;
+use rand::{RngExt, SeedableRng};
+
+use crate::load::Workload;
+use crate::site::Link;
+
+/// A destination of 40 to 150 bytes, like those that people shorten.
+pub fn destination(number: usize) -> String {
+    const WORDS: [&str; 8] =
+        ["spring", "guide", "pricing", "release-notes", "how-to-start", "sale", "docs", "webinar"];
+    let mut random = SmallRng::seed_from_u64(number as u64);
+    let mut url = format!("https://www.site{}.example.com", random.random_range(0..500));
+    for _ in 0..random.random_range(1..5) {
+        url = url + "/" + WORDS[random.random_range(0..WORDS.len())];
+    }
+    match number % 4 {
+        0 => {
+            format!("{url}/{number}?utm_source=newsletter&utm_medium=email&utm_campaign=week{}", number % 52)
+        }
+        _ => format!("{url}/{number}"),
+    }
+}
+
+/// One of thousands of distinct agents. One in twenty is a bot.
+pub fn agent(number: usize) -> String {
+    let (major, build) = (100 + number / 20 % 40, 5000 + number / 20);
+    let chrome = format!("AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{major}.0.{build}.{}", number % 20);
+    let apple = "AppleWebKit/605.1.15 (KHTML, like Gecko)";
+    let ios = format!(
+        "OS {}_{} like Mac OS X) {apple} Version/17.{number} Mobile/15E148 Safari/604.1",
+        15 + number % 4,
+        number % 7
+    );
+    match number % 20 {
+        0 => format!("Mozilla/5.0 (compatible; ExampleBot/{major}.{build}; +https://example.com/bot)"),
+        1..=4 => format!("Mozilla/5.0 (Windows NT 10.0; Win64; x64) {chrome} Safari/537.36"),
+        5 | 6 => format!("Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) {chrome} Safari/537.36"),
+        7 => format!(
+            "Mozilla/5.0 (X11; Linux x86_64; rv:{major}.{build}) Gecko/20100101 Firefox/{major}.{build}"
+        ),
+        8..=13 => format!(
+            "Mozilla/5.0 (Linux; Android {}; SM-A{major}F) {chrome} Mobile Safari/537.36",
+            10 + number % 6
+        ),
+        14..=18 => format!("Mozilla/5.0 (iPhone; CPU iPhone {ios}"),
+        _ => format!("Mozilla/5.0 (iPad; CPU {ios}"),
+    }
+}
+
+pub const LANGUAGES: [&str; 6] =
+    ["en-US,en;q=0.9", "de-DE,de;q=0.9", "fr-FR,fr;q=0.8", "ja", "pt-BR,pt;q=0.9", "es-ES,es"];
+
+/// Strings side by side in one allocation, so that picking one costs the client one cache miss.
+struct Pool {
+    bytes: Vec<u8>,
+    ends: Vec<u32>,
+}
+
+impl Pool {
+    fn of(items: impl Iterator<Item = String>) -> Self {
+        let mut pool = Self { bytes: Vec::new(), ends: vec![0] };
+        for item in items {
+            pool.bytes.extend(item.as_bytes());
+            pool.ends.push(pool.bytes.len() as u32);
+        }
+        pool
+    }
+
+    fn get(&self, index: usize) -> &[u8] {
+        &self.bytes[self.ends[index] as usize..self.ends[index + 1] as usize]
+    }
+
+    fn len(&self) -> usize {
+        self.ends.len() - 1
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// One browser.
+    Steady,
+    /// 5,000 agents, 5,000 referrers and addresses from all of IPv4, as a proxy on loopback reports them.
+    Visitors,
+    NewConnections,
+    UnknownSlugs,
+}
+
+/// Requests for links that are picked uniformly.
+pub struct Visits {
+    kind: Kind,
+    /// Each link's slug, a space and its destination.
+    links: Pool,
+    /// One line is taken from each.
+    headers: Vec<Pool>,
+    random: SmallRng,
+    /// The links that have yet to be visited once, in order.
+    pub unvisited: Option<std::ops::Range<usize>>,
+}
+
+impl Visits {
+    pub fn new(kind: Kind, links: &[Link]) -> Self {
+        let agents =
+            |range: std::ops::Range<usize>| Pool::of(range.map(|n| format!("User-Agent: {}\r\n", agent(n))));
+        let mut random = SmallRng::seed_from_u64(1);
+        let headers = match kind {
+            Kind::Steady | Kind::UnknownSlugs => vec![agents(1..2)],
+            Kind::NewConnections => {
+                vec![agents(1..2), Pool::of(["Connection: close\r\n".into()].into_iter())]
+            }
+            Kind::Visitors => vec![
+                agents(0..5000),
+                Pool::of(LANGUAGES.iter().map(|language| format!("Accept-Language: {language}\r\n"))),
+                Pool::of(
+                    (0..5000).map(|n| format!("Referer: https://news{n}.example.org/story/{}\r\n", n * 31)),
+                ),
+                Pool::of((0..200_000).map(|_| {
+                    let address = std::net::Ipv4Addr::from(random.random_range(0x0100_0000..0xE000_0000u32));
+                    format!("X-Forwarded-For: {address}\r\n")
+                })),
+            ],
+        };
+        let links = Pool::of(links.iter().map(|link| format!("{} {}", link.slug, link.url)));
+        Self { kind, links, headers, random, unvisited: None }
+    }
+
+    fn link(&self, index: usize) -> (&[u8], &[u8]) {
+        let both = self.links.get(index);
+        let space = memchr::memchr(b' ', both).unwrap_or_default();
+        (&both[..space], &both[space + 1..])
+    }
+}
+
+impl Workload for Visits {
+    fn request(&mut self, out: &mut Vec<u8>) -> Option<usize> {
+        let index = match &mut self.unvisited {
+            Some(links) => links.next()?,
+            None => self.random.random_range(0..self.links.len()),
+        };
+        out.extend(b"GET /");
+        match self.kind {
+            Kind::UnknownSlugs => write!(out, "{:07x}", self.random.random::<u32>() >> 4).ok()?,
+            _ => out.extend(self.link(index).0),
+        }
+        out.extend(b" HTTP/1.1\r\nHost: localhost\r\n");
+        for pool in &self.headers {
+            out.extend(pool.get(self.random.random_range(0..pool.len())));
+        }
+        out.extend(b"\r\n");
+        Some(index)
+    }
+
+    fn is_right(&self, request: usize, head: &[u8]) -> bool {
+        if self.kind == Kind::UnknownSlugs {
+            return head.starts_with(b"HTTP/1.1 404");
+        }
+        let names = |line: usize| {
+            let location = head[line + 2..].strip_prefix(b"ocation: ");
+            location
+                .and_then(|rest| rest.strip_prefix(self.link(request).1))
+                .is_some_and(|rest| rest.starts_with(b"\r"))
+        };
+        head.starts_with(b"HTTP/1.1 302") && memchr::memchr_iter(b'\n', &head[..head.len() - 3]).any(names)
+    }
+
+    fn closes(&self) -> bool {
+        self.kind == Kind::NewConnections
+    }
+}
