@@ -93,7 +93,7 @@ CREATE INDEX links_starting ON links (workspace_id, id) WHERE starts_at IS NOT N
 CREATE INDEX links_expiring ON links (workspace_id, id) WHERE expires_at IS NOT NULL;
 
 -- A row is never removed and never changes workspace. `slug_key` is described in slugs/table.rs.
--- `folded` is set for custom slugs only.
+-- `folded` is set for custom slugs only. No key starts with the domain, or SQLite would scan by it.
 CREATE TABLE slugs (
     domain_id INTEGER NOT NULL,
     slug_key BLOB NOT NULL,
@@ -101,7 +101,7 @@ CREATE TABLE slugs (
     folded TEXT,
     workspace_id INTEGER NOT NULL,
     link_id INTEGER NOT NULL,
-    PRIMARY KEY (domain_id, slug_key)
+    PRIMARY KEY (slug_key, domain_id)
 ) WITHOUT ROWID;
 CREATE INDEX slugs_by_folded ON slugs (folded, domain_id) WHERE folded IS NOT NULL;
 
