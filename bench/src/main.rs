@@ -1,6 +1,7 @@
 //! Brevi's benchmarks. The server and its database get one core, and the load gets another.
 
 mod creates;
+mod history;
 mod lists;
 mod load;
 mod machine;
@@ -8,6 +9,7 @@ mod nginx;
 mod redirects;
 mod rounds;
 mod site;
+mod stats;
 mod traffic;
 
 use anyhow::Result;
@@ -29,6 +31,12 @@ enum Benchmark {
     Million,
     /// Lists and searches over 1,000,000 links, and the command line
     Lists,
+    /// Statistics of a link with 1,000,000 clicks, beside a row-per-click SQLite table
+    Stats,
+    /// Statistics and disk of a link with 10,000,000 clicks
+    BigLink,
+    /// Statistics and disk of a workspace with 100,000 links and 10,000,000 clicks
+    Workspace,
 }
 
 #[derive(Parser)]
@@ -56,5 +64,8 @@ fn main() -> Result<()> {
         Benchmark::Creates => creates::run(&options),
         Benchmark::Million => redirects::million(&options),
         Benchmark::Lists => lists::run(&options),
+        Benchmark::Stats => stats::beside_rows(&options),
+        Benchmark::BigLink => stats::big_link(&options),
+        Benchmark::Workspace => stats::workspace(&options),
     }
 }

@@ -11,6 +11,9 @@ use crate::site::{Link, Site};
 use crate::traffic::{Kind, Visits};
 use crate::{Options, load, rounds};
 
+const UNFOLDED: &str =
+    "SELECT coalesce(sum(clicks), 0) FROM click_journal WHERE position > (SELECT done FROM click_fold)";
+
 pub fn steady(options: &Options) -> Result<()> {
     on_100_000_links(options, Kind::Steady)
 }
@@ -54,12 +57,16 @@ fn race(options: &Options, site: &Site, links: &[Link], kind: Kind) -> Result<()
     for_brevi.unvisited = None;
     println!(" cold cache: {:.0}/s for each link's first visit", rounds::rate(&cold));
 
-    let turn = Duration::from_secs(options.seconds);
+    let (turn, mut backlog) = (Duration::from_secs(options.seconds), 0);
     let answered = rounds::compare(
         options.rounds.unwrap_or(if kind == Kind::Visitors { 60 } else { 7 }),
         "nginx",
         || with_frozen(brevi.pid(), || load::run(nginx.address, &mut for_nginx, turn)),
-        || load::run(brevi.address, &mut for_brevi, turn),
+        || {
+            let turn = load::run(brevi.address, &mut for_brevi, turn)?;
+            backlog = backlog.max(site.number(UNFOLDED)?);
+            Ok(turn)
+        },
     )?;
     println!(
         "     memory: Brevi {:.0} MB of heap, {:.0} MB resident at its peak; nginx {:.0} MB resident",
@@ -67,5 +74,7 @@ fn race(options: &Options, site: &Site, links: &[Link], kind: Kind) -> Result<()
         memory(brevi.pid(), "VmHWM")?,
         memory(nginx.pid(), "VmRSS")?,
     );
-    site.check_clicks(if kind == Kind::UnknownSlugs { 0 } else { cold.requests + answered })
+    let redirects = if kind == Kind::UnknownSlugs { 0 } else { cold.requests + answered };
+    println!("    backlog: at most {backlog} clicks unfolded after a turn");
+    site.check_clicks(redirects)
 }

@@ -78,8 +78,26 @@ impl Site {
         });
         let (stored, dropped) =
             (api.metric("brevi_clicks_stored_total"), api.metric("brevi_clicks_dropped_total"));
-        println!("     clicks: {redirects} redirects, {stored} stored, {dropped} dropped");
-        ensure!(stored == redirects, "clicks were lost");
+        let counted = self.counted();
+        println!(
+            "     clicks: {redirects} redirects, {stored} stored, {dropped} dropped, {counted} in the statistics"
+        );
+        ensure!(stored == redirects && counted == redirects, "clicks were lost");
         Ok(())
+    }
+
+    /// The visits in the workspace's statistics, by people and bots.
+    pub fn counted(&self) -> u64 {
+        let stats = self.api().get("/api/v1/stats").json(200);
+        ["clicks", "bots"].iter().filter_map(|name| stats[name].as_u64()).sum()
+    }
+
+    /// Asks the clicks' database for one number.
+    pub fn number(&self, query: &str) -> Result<i64> {
+        Ok(match &self.instance.store.postgres {
+            Some(server) => server.run(query).parse()?,
+            None => rusqlite::Connection::open(self.instance.folder().join("brevi-data/clicks.db"))?
+                .query_one(query, [], |row| row.get(0))?,
+        })
     }
 }

@@ -6,7 +6,9 @@ use std::time::Duration;
 use brevi_engine::Engine;
 use tokio_util::sync::CancellationToken;
 
+use crate::redirect::Proxies;
 use crate::rest::Budget;
+use crate::warnings::Warnings;
 
 /// The part of the work that a server takes on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -41,6 +43,9 @@ pub struct App {
     /// How long a client may keep the server waiting.
     pub patience: Duration,
     pub budget: Budget,
+    pub proxies: Proxies,
+    pub country_header: Option<String>,
+    pub warnings: Warnings,
     /// Cancelled when the server has been told to stop.
     pub draining: CancellationToken,
 }

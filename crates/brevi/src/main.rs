@@ -10,6 +10,7 @@ mod references;
 mod rest;
 mod server;
 mod settings;
+mod warnings;
 
 use std::process::ExitCode;
 

@@ -16,12 +16,17 @@ pub struct Time(pub i64);
 integer_column!(Time);
 
 impl Time {
-    pub(crate) fn from_seconds(seconds: i64) -> Self {
-        Self(seconds * 1_000_000)
+    pub(crate) fn from_second(second: u32) -> Self {
+        Self(i64::from(second) * 1_000_000)
     }
 
-    pub(crate) fn seconds(self) -> i64 {
-        self.0.div_euclid(1_000_000)
+    /// Seconds since 1970, which is how a click's time is held. They last until 2106.
+    pub(crate) fn second(self) -> u32 {
+        (self.0 / 1_000_000).clamp(0, u32::MAX.into()) as u32
+    }
+
+    pub(crate) fn plus(self, span: Duration) -> Self {
+        Self(self.0 + span.as_micros() as i64)
     }
 
     pub(crate) fn minus(self, span: Duration) -> Self {

@@ -1,20 +1,23 @@
 //! Opens the store, holds what the features share, and runs their background work.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use brevi_sql::Sql;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::accounts::KeyCache;
 use crate::changes::Follower;
-use crate::clicks::Clicks;
+use crate::clicks::{BatchCache, Recorder};
 use crate::codes::{Alphabet, CodeFormat, Lease};
 use crate::instance::Instance;
 use crate::links::CreateQueue;
 use crate::resolve::LinkCache;
 use crate::slugs::Reserved;
+use crate::stats::{MAX_STREAMS, UnknownSlugs};
 use crate::store::{Codec, Store};
 use crate::{BaseUrl, Clock, Error, Result, Storage};
 
@@ -31,6 +34,9 @@ pub struct Config {
     /// `None` takes what the instance was started with, or the default for a new one.
     pub code_alphabet: Option<Alphabet>,
     pub code_length: Option<usize>,
+    pub geoip_file: Option<PathBuf>,
+    /// Older clicks are reduced to daily totals. `None` keeps all detail.
+    pub click_detail_months: Option<u32>,
     pub clock: Clock,
 }
 
@@ -46,14 +52,17 @@ pub struct Engine {
     pub(crate) keys: KeyCache,
     pub(crate) follower: Follower,
     pub(crate) creates: CreateQueue,
-    pub(crate) clicks: Clicks,
+    pub(crate) recorder: Recorder,
+    pub(crate) batches: BatchCache,
+    pub(crate) unknown_slugs: UnknownSlugs,
+    pub(crate) streams: Arc<Semaphore>,
     pub(crate) stopping: CancellationToken,
-    tasks: TaskTracker,
+    pub(crate) tasks: TaskTracker,
     is_new: bool,
 }
 
 impl Engine {
-    /// Creates or migrates the store, and starts following its change log and storing clicks.
+    /// Creates or migrates the store, and starts following its change log.
     pub async fn open(config: Config) -> Result<Arc<Self>> {
         let store = Store::open(&config.storage).await?;
         let (instance, is_new) = match store.log_reader.read(Instance::read).await? {
@@ -75,7 +84,10 @@ impl Engine {
             cache: LinkCache::new(config.cache_bytes),
             keys: KeyCache::default(),
             creates,
-            clicks: Clicks::default(),
+            recorder: Recorder::default(),
+            batches: BatchCache::default(),
+            unknown_slugs: UnknownSlugs::default(),
+            streams: Arc::new(Semaphore::new(MAX_STREAMS)),
             stopping: CancellationToken::new(),
             tasks: TaskTracker::new(),
             config,
@@ -84,19 +96,21 @@ impl Engine {
         });
         engine.spawn_until_stop(engine.clone().follow_changes());
         engine.spawn_until_stop(engine.clone().store_queued_links(waiting_creates));
-        engine.tasks.spawn(engine.clone().store_clicks());
         Ok(engine)
     }
 
     /// Starts the upkeep that at least one process of an instance has to do.
     pub fn start_worker(self: &Arc<Self>) {
-        self.repeat("folding clicks", Duration::from_secs(1), Self::fold_clicks_if_due);
+        self.repeat("folding clicks", Duration::from_millis(500), Self::fold_clicks_if_due);
+        self.repeat("merging clicks", Duration::from_secs(1), Self::tidy_runs);
+        self.repeat("ending lost jobs", Duration::from_secs(60), Self::end_lost_jobs);
         self.repeat("clearing old idempotency keys", Duration::from_secs(60), Self::forget_old_replies);
     }
 
     /// Stores the buffered clicks and closes the store. Call it when no request is in flight.
     pub async fn stop(&self) -> Result<()> {
         self.stopping.cancel();
+        self.recorder.buffer.wake_reader();
         self.tasks.close();
         let _ = tokio::time::timeout(STOP_PATIENCE, async {
             self.tasks.wait().await;
@@ -122,6 +136,17 @@ impl Engine {
         &self.config.clock
     }
 
+    /// Refuses a domain that the caller's workspace does not have.
+    pub(crate) fn check_domain(&self, domain: Option<&str>) -> Result<()> {
+        if domain.is_none_or(|domain| self.base_url().has_domain(domain)) {
+            return Ok(());
+        }
+        Err(Error::invalid(
+            "domain",
+            format!("this workspace has no such domain; it has {}", self.base_url().domain()),
+        ))
+    }
+
     /// Runs `job` on a reader, against one snapshot of the links database.
     pub(crate) async fn read<T: Send + 'static>(
         self: &Arc<Self>,
@@ -145,7 +170,7 @@ impl Engine {
     }
 
     /// Runs `job` after every `pause`, and logs the first of each run of failures.
-    fn repeat<F>(self: &Arc<Self>, what: &'static str, pause: Duration, job: fn(Arc<Self>) -> F)
+    pub(crate) fn repeat<F>(self: &Arc<Self>, what: &'static str, pause: Duration, job: fn(Arc<Self>) -> F)
     where
         F: Future<Output = Result<()>> + Send + 'static,
     {
@@ -162,4 +187,9 @@ impl Engine {
             }
         });
     }
+}
+
+/// Runs work that is too long for the threads that redirect.
+pub async fn aside<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| brevi_sql::Error::Failed(error.to_string()))?
 }

@@ -9,6 +9,7 @@ mod changes;
 mod clicks;
 mod clock;
 mod codes;
+mod cursor;
 mod destinations;
 mod engine;
 mod error;
@@ -18,8 +19,11 @@ mod instance;
 mod links;
 mod resolve;
 mod slugs;
+mod stats;
 mod store;
 mod text;
+mod top;
+mod transfer;
 
 pub use accounts::{Caller, KeyRequest, NewKey, Role};
 pub use base_url::BaseUrl;
@@ -27,7 +31,7 @@ pub use brevi_sql::PostgresUrl;
 pub use clicks::ClickMeter;
 pub use clock::{Clock, Time};
 pub use codes::Alphabet;
-pub use engine::{Config, Engine};
+pub use engine::{Config, Engine, aside};
 pub use error::{Code, Error, Result};
 pub use idempotency::IdempotencyKey;
 pub use links::{
@@ -35,4 +39,9 @@ pub use links::{
 };
 pub use resolve::{Answer, Ending, Redirect, Visit};
 pub use slugs::is_route;
+pub use stats::{
+    ClickFilter, ClickPage, ClickQuery, DimensionFilters, Interval, LiveClicks, LiveUpdate, Stats,
+    StatsQuery, UnknownSlugList,
+};
 pub use store::Storage;
+pub use transfer::{ClickExport, DateOrder, Format, ImportOptions, ImportReport};

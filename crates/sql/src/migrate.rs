@@ -9,7 +9,8 @@ use crate::{Error, Location, Sql, values};
 /// A named series of migrations. Its version is the number of them that have been applied.
 ///
 /// They are written in SQLite's dialect, with columns of `INTEGER`, `TEXT` and `BLOB`. For
-/// PostgreSQL those become 64-bit integers and `BYTEA`, and `WITHOUT ROWID` is dropped.
+/// PostgreSQL those become 64-bit integers and `BYTEA`, and `WITHOUT ROWID` is dropped. A line
+/// that starts with `-- postgres: ` is run there alone.
 pub struct Schema {
     pub name: &'static str,
     pub migrations: &'static [&'static str],

@@ -32,7 +32,7 @@ impl Connection {
             Purpose::Read => connection.execute_batch("PRAGMA query_only = ON")?,
             // Rare checkpoints copy an index page once for many changes to it.
             Purpose::Write => connection.execute_batch(
-                "PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864",
+                "PRAGMA secure_delete = FAST; PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864",
             )?,
             Purpose::Migrate => {
                 // Two connections that switch a new file to WAL together can fail without waiting.
@@ -114,6 +114,11 @@ impl Driver for Connection {
         list.iter().try_for_each(|item| {
             read_rows(statement.query(params_from_iter(params.iter().chain([item])))?, on_row)
         })
+    }
+
+    fn scrub(&self, _: &str) -> Result<(), Error> {
+        // `secure_delete` has zeroed the rows in their page, so only the log has older copies.
+        self.script("PRAGMA wal_checkpoint(TRUNCATE)")
     }
 
     fn is_usable(&self) -> bool {

@@ -23,9 +23,12 @@ struct Ran {
 
 type Job = Box<dyn FnOnce(Result<&Sql, Error>) -> Ran + Send>;
 
+type Errand = Box<dyn FnOnce(&mut Option<Sql>, &Location) + Send>;
+
 enum Message {
     Write(Job),
-    Close(oneshot::Sender<()>),
+    /// Work on the connection itself, outside any transaction.
+    Alone(Errand),
 }
 
 /// The one thread through which a process writes to a database.
@@ -63,12 +66,33 @@ impl Writer {
         answer.await.map_err(|_| Error::stopped())?
     }
 
+    /// Removes from the database's files what is left of the rows that were deleted from a small table.
+    pub async fn scrub(&self, table: &'static str) -> Result<(), Error> {
+        self.alone(move |connection, location| {
+            Sql::reconnect(connection, location, Purpose::Write)?.0.scrub(table)
+        })
+        .await
+    }
+
     /// Finishes the waiting writes and closes the connection. A later write opens it again.
     pub async fn close(&self) {
-        let (reply, closed) = oneshot::channel();
-        if self.0.try_send(Message::Close(reply)).is_ok() {
-            let _ = closed.await;
-        }
+        let _ = self
+            .alone(|connection, _| {
+                *connection = None;
+                Ok(())
+            })
+            .await;
+    }
+
+    async fn alone(
+        &self,
+        job: impl FnOnce(&mut Option<Sql>, &Location) -> Result<(), Error> + Send + 'static,
+    ) -> Result<(), Error> {
+        let (reply, answer) = oneshot::channel();
+        let job =
+            Box::new(move |connection: &mut _, location: &_| drop(reply.send(job(connection, location))));
+        self.0.try_send(Message::Alone(job)).map_err(|_| Error::overloaded())?;
+        answer.await.map_err(|_| Error::stopped())?
     }
 }
 
@@ -78,16 +102,15 @@ fn serve(messages: &Receiver<Message>, location: &Location) {
     while let Some(message) = next.take().or_else(|| messages.recv().ok()) {
         let first = match message {
             Message::Write(job) => job,
-            Message::Close(reply) => {
-                connection = None;
-                let _ = reply.send(());
+            Message::Alone(errand) => {
+                errand(&mut connection, location);
                 continue;
             }
         };
         let mut waiting = std::iter::from_fn(|| match messages.try_recv().ok()? {
             Message::Write(job) => Some(job),
-            close => {
-                next = Some(close);
+            alone => {
+                next = Some(alone);
                 None
             }
         });

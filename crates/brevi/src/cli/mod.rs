@@ -1,5 +1,7 @@
 //! The command line. Results go to standard output, and everything else to standard error.
 
+mod export;
+mod import;
 mod key;
 mod lines;
 mod serve;
@@ -9,7 +11,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use brevi_engine::Engine;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tokio::runtime::{Builder, Runtime};
@@ -33,6 +35,10 @@ enum Command {
     Key(key::Key),
     /// Shorten a URL and print the short one
     Shorten(shorten::Shorten),
+    /// Import click history. What is there already is not counted again
+    Import(import::Import),
+    /// Write to standard output what `import` reads
+    Export(export::Export),
 }
 
 /// The workspace that a command acts in.
@@ -59,11 +65,15 @@ pub fn run() -> ExitCode {
         let outcome = runtime.block_on(async {
             match cli.command {
                 Command::Serve(serve) => serve.run(&settings).await,
-                Command::Key(key) => on_store(&settings, async |engine| key.run(engine).await).await,
+                Command::Key(key) => {
+                    on_store(&settings, Store::MayBeNew, async |engine| key.run(engine).await).await
+                }
                 Command::Shorten(shorten) => {
                     shorten.check_usage();
-                    on_store(&settings, async |engine| shorten.run(engine).await).await
+                    on_store(&settings, Store::MayBeNew, async |engine| shorten.run(engine).await).await
                 }
+                Command::Import(import) => import.run(&settings).await,
+                Command::Export(export) => export.run(&settings).await,
             }
         });
         runtime.shutdown_background();
@@ -87,12 +97,23 @@ fn runtime() -> io::Result<Runtime> {
     .build()
 }
 
+#[derive(PartialEq, Eq)]
+enum Store {
+    MayBeNew,
+    MustExist,
+}
+
 /// Runs `command` on the store that the settings name, whether or not a server is using it.
 async fn on_store(
     settings: &Settings,
+    store: Store,
     command: impl AsyncFnOnce(&Arc<Engine>) -> Result<ExitCode>,
 ) -> Result<ExitCode> {
-    let engine = Engine::open(settings.engine(settings.listen.0)?).await?;
+    let config = settings.engine(settings.listen.0)?;
+    if store == Store::MustExist && !config.storage.exists().await? {
+        bail!("there is no store in {}; check BREVI_DATA_DIR and BREVI_DATABASE_URL", store_name(settings));
+    }
+    let engine = Engine::open(config).await?;
     if engine.is_new() {
         tell(format_args!("Made a new store in {}.", store_name(settings)));
     }

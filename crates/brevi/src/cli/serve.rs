@@ -14,6 +14,7 @@ use crate::app::{App, Role};
 use crate::rest::Budget;
 use crate::server;
 use crate::settings::Settings;
+use crate::warnings::Warnings;
 
 #[derive(clap::Args)]
 pub struct Serve {
@@ -36,6 +37,9 @@ impl Serve {
         if engine.is_new() {
             tracing::info!("made a new store in {}", store_name(settings));
         }
+        if self.role.redirects() {
+            engine.start_recording().await?;
+        }
         if self.role.does_upkeep() {
             engine.start_worker();
         }
@@ -44,9 +48,16 @@ impl Serve {
         if needs_key {
             explain_first_steps(&engine);
         }
-        let patience = Duration::from_secs(settings.idle_timeout_secs.0);
-        let app =
-            App { engine: engine.clone(), role: self.role, patience, budget: Budget::default(), draining };
+        let app = App {
+            engine: engine.clone(),
+            role: self.role,
+            patience: Duration::from_secs(settings.idle_timeout_secs.0),
+            budget: Budget::default(),
+            proxies: settings.trusted_proxies.clone(),
+            country_header: settings.country_header.clone(),
+            warnings: Warnings::default(),
+            draining,
+        };
         server::run(listener, Arc::new(app)).await;
         engine.stop().await?;
         tracing::info!("stopped");

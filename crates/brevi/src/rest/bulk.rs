@@ -6,7 +6,7 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
-use brevi_engine::{Code, Error, Link, MAX_BULK_LINKS, NewLink};
+use brevi_engine::{Code, Error, Link, MAX_BULK_LINKS, NewLink, aside};
 use serde::de::{IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
@@ -15,7 +15,7 @@ use utoipa::ToSchema;
 use super::body::{self, MAX_LINK_BYTES};
 use super::failure::{Problem, new_request_id};
 use super::headers::Idempotency;
-use super::{Authenticated, Failure, aside, parse};
+use super::{Authenticated, Failure, parse};
 use crate::app::App;
 
 const MAX_BULK_BYTES: usize = 32 << 20;

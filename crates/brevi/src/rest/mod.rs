@@ -3,11 +3,13 @@
 mod auth;
 mod body;
 mod bulk;
+mod clicks;
 mod failure;
 mod headers;
 mod links;
 mod openapi;
 mod parse;
+mod stats;
 
 use std::sync::Arc;
 
@@ -31,6 +33,14 @@ fn operations() -> OpenApiRouter<Arc<App>> {
         .routes(routes!(bulk::create_links))
         .routes(routes!(links::get_link, links::update_link, links::delete_link))
         .routes(routes!(links::restore_link))
+        .routes(routes!(stats::get_stats))
+        .routes(routes!(stats::get_link_stats))
+        .routes(routes!(clicks::list_clicks))
+        .routes(routes!(clicks::follow_clicks))
+        .routes(routes!(clicks::export_clicks))
+        .routes(routes!(clicks::erase_clicks))
+        .routes(routes!(stats::list_unknown_slugs))
+        .routes(routes!(stats::list_warnings))
 }
 
 pub fn routes(app: &App) -> Router<Arc<App>> {
@@ -44,11 +54,4 @@ pub fn routes(app: &App) -> Router<Arc<App>> {
     };
     let missing = any(async move || Failure::from(Error::new(Code::NotFound, missing)));
     router.route("/api", missing.clone()).route("/api/", missing.clone()).route("/api/{*rest}", missing)
-}
-
-/// Runs work that is too long for the threads that redirect.
-async fn aside<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
-) -> Result<T, Error> {
-    tokio::task::spawn_blocking(work).await.map_err(|_| Error::new(Code::Internal, "the server failed"))?
 }

@@ -1,5 +1,6 @@
 //! Reads JSON bodies and query strings, with errors that name the field.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 
 use brevi_engine::{Code, Error};
@@ -33,6 +34,12 @@ pub fn query<T: DeserializeOwned>(uri: &Uri) -> Result<T, Error> {
     let given: Vec<_> =
         pairs.filter(|pair| pair.split_once('=').is_none_or(|(_, value)| !value.is_empty())).collect();
     let given = given.join("&");
+    let mut names = HashSet::new();
+    if let Some((name, _)) =
+        form_urlencoded::parse(given.as_bytes()).find(|(name, _)| !names.insert(name.clone()))
+    {
+        return Err(Error::invalid(format!("{name:.100}"), "a parameter is given twice"));
+    }
     let parser = serde_urlencoded::Deserializer::new(form_urlencoded::parse(given.as_bytes()));
     serde_path_to_error::deserialize(parser).map_err(|error| in_field(&error))
 }

@@ -1,14 +1,14 @@
-//! The first stop of every request. A cached link is answered here, ahead of any router.
+//! The first stop of every request that hyper reads. Visits are told from routes here, ahead of the router.
 
 use std::convert::Infallible;
-use std::future::{Ready, ready};
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use axum::Router;
 use axum::response::{IntoResponse, Response};
 use brevi_engine::{Code, Error, is_route};
-use futures_util::future::{BoxFuture, Either};
+use futures_util::future::BoxFuture;
 use hyper::body::{Body, Incoming};
 use hyper::service::Service;
 use hyper::{Method, Request, Uri};
@@ -37,8 +37,7 @@ impl Routes {
         Arc::new(Self { app: app.clone(), router })
     }
 
-    /// Answers whatever is not a visit to a cached link.
-    async fn answer(&self, mut request: Request<Incoming>) -> Response {
+    async fn answer(&self, mut request: Request<Incoming>, peer: IpAddr) -> Response {
         let header_bytes = request.headers().iter().map(|(name, value)| name.as_str().len() + value.len());
         if header_bytes.sum::<usize>() > MAX_HEADER_BYTES {
             let message = format!("the headers are larger than {} KiB", MAX_HEADER_BYTES / 1024);
@@ -58,7 +57,7 @@ impl Routes {
             }
             Some("") => Page::Home.into_response(),
             Some(_) if !self.app.role.redirects() => Page::Unavailable.into_response(),
-            Some(_) => redirect::from_store(&self.app, request.into_parts().0).await,
+            Some(_) => redirect::answer(&self.app, peer, request.into_parts().0).await,
         }
     }
 }
@@ -76,34 +75,31 @@ fn without_prefix(uri: &Uri, prefix: &str) -> Uri {
     rest.and_then(|rest| rest.parse().ok()).unwrap_or_default()
 }
 
-/// The service of one connection.
+/// hyper's service for one connection.
 pub struct Front {
     pub routes: Arc<Routes>,
     pub watch: Arc<Watch>,
+    pub peer: IpAddr,
 }
-
-type Outcome = Result<Response, Infallible>;
 
 impl Service<Request<Incoming>> for Front {
     type Response = Response;
     type Error = Infallible;
-    type Future = Either<Ready<Outcome>, BoxFuture<'static, Outcome>>;
+    type Future = BoxFuture<'static, Result<Response, Infallible>>;
 
-    fn call(&self, mut request: Request<Incoming>) -> Self::Future {
-        if request.body().is_end_stream() {
+    fn call(&self, request: Request<Incoming>) -> Self::Future {
+        let has_body = !request.body().is_end_stream();
+        self.watch.handback.note_request();
+        if !has_body {
             self.watch.may_have_unread.store(false, Relaxed);
         }
-        // A route is never a slug, so it is never in the cache.
-        if is_visit(request.method())
-            && let Some(response) = redirect::from_cache(&self.routes.app, &mut request)
-        {
-            return Either::Left(ready(Ok(response)));
-        }
-        let (routes, busy) = (self.routes.clone(), self.watch.busy());
-        Either::Right(Box::pin(async move {
-            let response = routes.answer(request).await;
-            drop(busy);
+        let (routes, watch, peer) = (self.routes.clone(), self.watch.busy(), self.peer);
+        Box::pin(async move {
+            let response = routes.answer(request, peer).await;
+            if !has_body && response.status().is_redirection() && response.body().is_end_stream() {
+                watch.0.handback.note_redirect();
+            }
             Ok(response)
-        }))
+        })
     }
 }

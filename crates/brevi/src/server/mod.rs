@@ -1,41 +1,30 @@
 //! The HTTP server: accepts connections, bounds them, and drains them at the stop.
 
+mod connection;
 mod front;
+mod handback;
+mod lane;
 mod socket;
 mod watchdog;
 
-use std::future::poll_fn;
 use std::io;
 use std::net::SocketAddr;
-use std::pin::pin;
 use std::sync::Arc;
-use std::task::Poll;
 use std::time::Duration;
 
-use hyper_util::rt::{TokioExecutor, TokioIo};
-use hyper_util::server::conn::auto::Builder;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::Semaphore;
 
-use self::front::{Front, Routes};
-use self::socket::Socket;
-use self::watchdog::{Order, Watchdog};
+use self::connection::Connections;
+use self::watchdog::Order;
 use crate::app::App;
 
 const MAX_CONNECTIONS: u64 = 50_000;
 /// File descriptors kept back from clients, for the databases and logs.
 const SPARE_FILES: u64 = 128;
-/// Room for a request line that holds the longest URL, percent-encoded, beside its headers.
-const MAX_HEAD_BYTES: usize = 128 * 1024;
 /// With the engine's own stop, this fits the 30 s that orchestrators allow by default.
 const DRAIN_PATIENCE: Duration = Duration::from_secs(20);
-
-struct Server {
-    http: Builder<TokioExecutor>,
-    routes: Arc<Routes>,
-    watchdog: Watchdog,
-}
 
 pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
@@ -48,10 +37,7 @@ pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
 
 /// Serves until the app is draining, and then until the requests in flight have been answered.
 pub async fn run(listener: TcpListener, app: Arc<App>) {
-    let mut http = Builder::new(TokioExecutor::new());
-    http.http1().max_buf_size(MAX_HEAD_BYTES).writev(false).half_close(true);
-    http.http2().max_header_list_size(MAX_HEAD_BYTES as u32).max_concurrent_streams(128);
-    let server = Arc::new(Server { http, routes: Routes::new(&app), watchdog: Watchdog::default() });
+    let server = Arc::new(Connections::new(&app));
     let limit = connection_limit();
     let places = Arc::new(Semaphore::new(limit as usize));
     let sweep = async {
@@ -88,13 +74,13 @@ fn connection_limit() -> u32 {
     files.saturating_sub(SPARE_FILES).clamp(16, MAX_CONNECTIONS) as u32
 }
 
-async fn accept(listener: TcpListener, server: Arc<Server>, places: Arc<Semaphore>) {
+async fn accept(listener: TcpListener, server: Arc<Connections>, places: Arc<Semaphore>) {
     while let Ok(place) = places.clone().acquire_owned().await {
         match listener.accept().await {
-            Ok((stream, _)) => {
+            Ok((stream, peer)) => {
                 let server = server.clone();
                 tokio::spawn(async move {
-                    server.converse(stream).await;
+                    server.serve(stream, peer.ip().to_canonical()).await;
                     drop(place);
                 });
             }
@@ -104,32 +90,5 @@ async fn accept(listener: TcpListener, server: Arc<Server>, places: Arc<Semaphor
                 tokio::time::sleep(Duration::from_secs(1)).await;
             }
         }
-    }
-}
-
-impl Server {
-    async fn converse(&self, stream: TcpStream) {
-        let watch = self.watchdog.watch(poll_fn(|context| Poll::Ready(context.waker().clone())).await);
-        let socket = TokioIo::new(Socket::new(stream, watch.clone()));
-        let front = Front { routes: self.routes.clone(), watch: watch.clone() };
-        let mut connection = pin!(self.http.serve_connection(socket, front));
-        let mut is_finishing = false;
-        poll_fn(|context| {
-            match watch.order() {
-                Order::Close => return Poll::Ready(()),
-                Order::Finish if !is_finishing => {
-                    is_finishing = true;
-                    // A request that has already arrived is read first, and so gets its answer.
-                    if connection.as_mut().poll(context).is_ready() {
-                        return Poll::Ready(());
-                    }
-                    connection.as_mut().graceful_shutdown();
-                }
-                _ => {}
-            }
-            // An error here is the client's: it hung up, or did not speak HTTP.
-            connection.as_mut().poll(context).map(drop)
-        })
-        .await;
     }
 }

@@ -17,13 +17,34 @@ use super::watchdog::{Order, Watch};
 
 pub struct Socket {
     stream: TcpStream,
-    watch: Arc<Watch>,
+    pub watch: Arc<Watch>,
+    /// Bytes that were read and put back.
+    unread: Vec<u8>,
     is_shut: bool,
 }
 
 impl Socket {
     pub fn new(stream: TcpStream, watch: Arc<Watch>) -> Self {
-        Self { stream, watch, is_shut: false }
+        Self { stream, watch, unread: Vec::new(), is_shut: false }
+    }
+
+    /// Makes `bytes` the next to be read.
+    #[inline]
+    pub fn put_back(&mut self, bytes: &[u8]) {
+        if !bytes.is_empty() {
+            self.unread = [bytes, &self.unread].concat();
+        }
+    }
+
+    /// Moves into `buffer` what fits of the bytes that were put back, and returns how many.
+    #[inline]
+    pub fn take_unread(&mut self, buffer: &mut ReadBuf<'_>) -> usize {
+        let length = self.unread.len().min(buffer.remaining());
+        if length > 0 {
+            buffer.put_slice(&self.unread[..length]);
+            self.unread = self.unread.split_off(length);
+        }
+        length
     }
 }
 
@@ -34,7 +55,9 @@ impl AsyncRead for Socket {
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
         let before = buffer.filled().len();
-        ready!(Pin::new(&mut self.stream).poll_read(context, buffer))?;
+        if self.take_unread(buffer) == 0 {
+            ready!(Pin::new(&mut self.stream).poll_read(context, buffer))?;
+        }
         self.watch.may_have_unread.store(buffer.filled().len() > before, Relaxed);
         Poll::Ready(Ok(()))
     }
@@ -52,10 +75,13 @@ impl AsyncWrite for Socket {
     }
 
     fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.watch.handback.note_flush();
         Poll::Ready(Ok(()))
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        // The connection is ending, so it must not go back to the lane.
+        self.watch.handback.note_request();
         while self.watch.may_have_unread.load(Relaxed) && self.watch.order() == Order::Serve {
             if !self.is_shut {
                 ready!(Pin::new(&mut self.stream).poll_shutdown(context))?;

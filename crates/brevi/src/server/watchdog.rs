@@ -11,6 +11,8 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use super::handback::Handback;
+
 pub const TICK: Duration = Duration::from_millis(250);
 /// The patience when the server is near its limit of connections.
 const CROWDED_PATIENCE: Duration = Duration::from_secs(2);
@@ -35,6 +37,7 @@ pub struct Watch {
     busy: AtomicU32,
     /// Whether the client may have sent more than the server has read.
     pub may_have_unread: AtomicBool,
+    pub handback: Handback,
 }
 
 impl Watch {
@@ -59,7 +62,7 @@ impl Watch {
     }
 }
 
-pub struct Busy(Arc<Watch>);
+pub struct Busy(pub Arc<Watch>);
 
 impl Drop for Busy {
     fn drop(&mut self) {
@@ -87,6 +90,7 @@ impl Watchdog {
             has_written: true.into(),
             busy: 0.into(),
             may_have_unread: false.into(),
+            handback: Handback::default(),
         });
         watched.connections.push((Arc::downgrade(&watch), Duration::ZERO));
         watch

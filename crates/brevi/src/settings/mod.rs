@@ -11,6 +11,7 @@ use brevi_engine::{Alphabet, BaseUrl, Clock, Config, PostgresUrl, Storage};
 
 pub use self::sources::{Setting, Sources, flags};
 use self::values::{Address, Within};
+use crate::redirect::Proxies;
 
 macro_rules! settings {
     ($($(#[doc = $about:literal])+ $name:ident: $type:ty $(= $default:literal)? $(, $secret:ident)?;)*) => {
@@ -54,6 +55,17 @@ settings! {
     code_alphabet: Option<Alphabet>;
     /// Slugs that nobody may take, in any letter case. The server's own routes are always reserved.
     reserved_slugs: Vec<String> = "admin,login,logout,signup,static,assets,docs,settings";
+    /// The proxies whose word on a visitor's address is taken: addresses, CIDR ranges, `loopback` and
+    /// `cloudflare`, or `none`.
+    trusted_proxies: Proxies = "loopback";
+    /// A header in which a trusted proxy gives the visitor's country, such as `CF-IPCountry`.
+    country_header: Option<String>;
+    /// A MaxMind or DB-IP `.mmdb` file, for cities. It is read again when it changes. Without it, the
+    /// built-in country data.
+    geoip_file: Option<PathBuf>;
+    /// Clicks older than this many months are reduced, for good, to daily totals. Without it, all
+    /// detail is kept.
+    click_retention_months: Option<Within<1, 1200>>;
     /// Seconds after which a connection that is idle, or slow to send a request, is closed.
     idle_timeout_secs: Within<1, 86_400> = "30";
 }
@@ -73,6 +85,8 @@ impl Settings {
             cache_bytes: self.cache_mb.0 << 20,
             code_alphabet: self.code_alphabet.clone(),
             code_length: self.code_length.map(|length| length.0 as usize),
+            geoip_file: self.geoip_file.clone(),
+            click_detail_months: self.click_retention_months.map(|months| months.0 as u32),
             clock: Clock::default(),
         })
     }

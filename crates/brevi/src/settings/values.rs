@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use brevi_engine::{Alphabet, BaseUrl, PostgresUrl};
 
+use crate::redirect::Proxies;
+
 /// The error says what the value should be. It never repeats the value, which may be a secret.
 pub trait Parse: Sized {
     fn parse(text: &str) -> Result<Self, String>;
@@ -20,7 +22,7 @@ macro_rules! by_from_str {
     )*};
 }
 
-by_from_str!(String, PathBuf, BaseUrl, PostgresUrl, Alphabet);
+by_from_str!(String, PathBuf, BaseUrl, PostgresUrl, Alphabet, Proxies);
 
 impl<T: Parse> Parse for Option<T> {
     fn parse(text: &str) -> Result<Self, String> {

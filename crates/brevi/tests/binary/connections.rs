@@ -96,3 +96,75 @@ fn a_stop_finishes_the_requests_in_flight() {
     site.serve_again();
     assert_eq!(site.visit("/late").0, 302);
 }
+
+/// The fast lane and hyper pass a connection back and forth, wherever its packets happen to end.
+#[test]
+fn mixed_requests_on_one_connection_are_answered_in_order() {
+    let site = Site::start(Store::sqlite());
+    let link = site.named("a");
+    site.warm(&link);
+    let (visit, hidden) = ("GET /a HTTP/1.1\r\nhost: x\r\n\r\n", "GET /a HTTP/1.1\r\n\r\n");
+    let requests = [
+        (visit.to_owned(), "302"),
+        ("GET /missing HTTP/1.1\r\n\r\n".into(), "404"),
+        (visit.into(), "302"),
+        // A body that looks like a request is never taken for one.
+        (format!("GET /a HTTP/1.1\r\ncontent-length: {}\r\n\r\n{hidden}", hidden.len()), "302"),
+        (post_head(&site, hidden.len(), "") + hidden, "400"),
+        (format!("GET /a HTTP/1.1\r\ncookie: {}\r\n\r\n", "c".repeat(9000)), "302"),
+        (visit.into(), "302"),
+    ];
+    // hyper may end a connection whose body nobody reads, unless that body has already arrived.
+    let whole = |(request, _): &&(String, &str)| !request.starts_with("GET /a HTTP/1.1\r\ncontent-length");
+    let mut redirects = 1;
+    for (packet, rounds) in [(usize::MAX, 1), (7, 2), (1000, 50)] {
+        let requests: Vec<_> =
+            requests.iter().filter(|request| packet == usize::MAX || whole(request)).collect();
+        let text = String::from_iter(requests.iter().map(|(request, _)| request.as_str())).repeat(rounds);
+        let stream = open(&site.server, "");
+        let mut sender = stream.try_clone().unwrap();
+        sender.set_nodelay(true).unwrap();
+        let text = text + "GET /a HTTP/1.1\r\nConnection: Close\r\n\r\n";
+        std::thread::spawn(move || {
+            text.as_bytes().chunks(packet).for_each(|bytes| sender.write_all(bytes).unwrap())
+        });
+        let replies = rest_of(stream);
+        let statuses: Vec<_> = replies.split("HTTP/1.1 ").skip(1).map(|reply| &reply[..3]).collect();
+        assert_eq!(
+            statuses,
+            [Vec::from_iter(requests.iter().map(|(_, status)| *status)).repeat(rounds), vec!["302"]].concat()
+        );
+        redirects += statuses.iter().filter(|status| **status == "302").count() as u64;
+    }
+    assert_eq!(site.stats(&(path(&link) + "/stats"), redirects)["bots"], redirects - 1);
+}
+
+#[test]
+fn a_client_that_reads_slowly_gets_every_reply_whole() {
+    let site = Site::start(Store::sqlite());
+    let url = format!("https://example.com/{}", "a".repeat(30_000));
+    site.warm(&site.create(serde_json::json!({"url": url, "slug": "a"})));
+    // Far more than a socket's buffers hold is asked for before any of it is read.
+    let stream = open(
+        &site.server,
+        &("GET /a HTTP/1.1\r\n\r\n".repeat(999) + "GET /a HTTP/1.1\r\nconnection: close\r\n\r\n"),
+    );
+    wait_until("the first replies", || site.api.metric("brevi_redirects_total") > 20);
+    assert_eq!(rest_of(stream).matches(&format!("location: {url}\r\n")).count(), 1000);
+}
+
+#[test]
+fn the_fast_lane_and_hyper_send_the_same_reply() {
+    let site = Site::start(Store::sqlite());
+    site.warm(&site.create(serde_json::json!({"url": "example.com", "slug": "a", "permanent": true})));
+    let lines = |more: &str| {
+        let reply =
+            rest_of(open(&site.server, &format!("GET /a HTTP/1.1\r\nconnection: close\r\n{more}\r\n")));
+        std::collections::BTreeSet::from_iter(
+            reply
+                .lines()
+                .map(|line| line.split(", ").filter(|part| !part.ends_with("GMT")).collect::<String>()),
+        )
+    };
+    assert_eq!(lines(""), lines("content-length: 0\r\n"));
+}

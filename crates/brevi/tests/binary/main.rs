@@ -15,4 +15,7 @@ mod reuse;
 mod settings;
 mod site;
 mod slugs;
+mod stats;
+mod transfer;
+mod visitors;
 mod workspaces;

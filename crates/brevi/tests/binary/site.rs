@@ -149,3 +149,33 @@ pub fn stored_bytes(instance: &Instance) -> String {
         .map(|file| String::from_utf8_lossy(&std::fs::read(file.unwrap().path()).unwrap()).into_owned())
         .collect()
 }
+
+impl Site {
+    /// The statistics at `path` once they have `total` visits, by people and bots together.
+    #[track_caller]
+    pub fn stats(&self, path: &str, total: u64) -> Value {
+        brevi_testkit::wait_for("the clicks to show", || {
+            let stats = self.api.get(path).json(200);
+            (stats["clicks"].as_u64()? + stats["bots"].as_u64()? >= total).then_some(stats)
+        })
+    }
+
+    #[track_caller]
+    pub fn import(&self, file: impl AsRef<[u8]>) -> String {
+        let outcome = self.instance.run_with_input(&["import", "-", "--clicks"], file.as_ref());
+        assert_eq!(outcome.code, 0, "{outcome:?}");
+        outcome.stdout
+    }
+}
+
+pub const STATS: &str = "/api/v1/stats";
+
+/// A breakdown as `value=clicks value=clicks`.
+pub fn by(stats: &Value, dimension: &str) -> String {
+    let shares = stats["by"][dimension].as_array().unwrap().iter();
+    Vec::from_iter(shares.map(|share| format!("{}={}", text(share, "value"), share["clicks"]))).join(" ")
+}
+
+pub fn totals(stats: &Value) -> [u64; 3] {
+    ["clicks", "visitors", "bots"].map(|name| stats[name].as_u64().unwrap())
+}

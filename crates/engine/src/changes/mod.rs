@@ -17,6 +17,7 @@ pub(crate) enum Kind {
     LinkUpdated,
     LinkDeleted,
     LinkRestored,
+    ClicksErased,
 }
 
 impl Kind {
@@ -29,6 +30,7 @@ impl Kind {
             Self::LinkUpdated => "link.updated",
             Self::LinkDeleted => "link.deleted",
             Self::LinkRestored => "link.restored",
+            Self::ClicksErased => "link.clicks_erased",
         }
     }
 }

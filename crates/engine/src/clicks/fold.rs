@@ -1,121 +1,80 @@
-//! Folds the journal into each link's totals.
-//!
-//! A fold covers many clicks, since a prompt one over many links would be a row for each click.
-//! It commits in slices of links, so that the journal is never held up, and any process can carry
-//! on with one that another left unfinished.
+//! Folds the journal into runs and counts, in the transaction that marks it as folded.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use brevi_sql::{Sql, values};
 
-use super::tally::{Sum, Tally};
-use crate::ids::LinkId;
+use super::format::{Batch, Names};
+use super::journal;
+use super::runs::Piles;
+use super::runs::table::{self, Stage};
 use crate::{Engine, Result, Time};
 
 /// A fold starts when this many clicks are waiting, or the oldest has waited this long.
-const FOLD_AT_CLICKS: i64 = 2_000_000;
-const FOLD_AT_AGE: Duration = Duration::from_secs(30);
-const LINKS_A_SLICE: usize = 5000;
-
-/// Links from `next_link` on are folded through journal position `done`, and the ones before it
-/// through `goal`. Between folds the two positions are equal.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Progress {
-    pub done: i64,
-    pub goal: i64,
-    pub next_link: LinkId,
-}
-
-impl Progress {
-    pub(super) fn read(sql: &Sql) -> Result<Self> {
-        let row = sql.optional("SELECT done, goal, next_link_id FROM click_fold", &[], |row| {
-            Ok(Self { done: row.get(0)?, goal: row.get(1)?, next_link: row.get(2)? })
-        })?;
-        Ok(row.ok_or_else(|| crate::error::damaged("click_fold has no row"))?)
-    }
-
-    /// Moves on to `next`, unless another process has moved on first.
-    fn advance(self, sql: &Sql, next: Self) -> Result<bool> {
-        let changed = sql.execute(
-            "UPDATE click_fold SET done = $1, goal = $2, next_link_id = $3 WHERE done = $4 AND goal = $5 AND next_link_id = $6",
-            &values![next.done, next.goal, next.next_link, self.done, self.goal, self.next_link],
-        )?;
-        Ok(changed == 1)
-    }
-
-    /// The position that a fold should run to, if one is under way or due.
-    fn due(self, sql: &Sql, now: Time) -> Result<Option<i64>> {
-        if self.goal > self.done {
-            return Ok(Some(self.goal));
-        }
-        let (mut goal, mut clicks, mut is_old) = (self.done, 0, false);
-        let waiting = "SELECT position, clicks, written_at FROM click_journal WHERE position > $1 ORDER BY position LIMIT 10000";
-        sql.for_each(waiting, &values![self.done], |row| {
-            if clicks < FOLD_AT_CLICKS {
-                (goal, clicks) = (row.get(0)?, clicks + row.get::<i64>(1)?);
-                is_old |= row.get::<Time>(2)? <= now.minus(FOLD_AT_AGE);
-            }
-            Ok(())
-        })?;
-        Ok((is_old || clicks >= FOLD_AT_CLICKS).then_some(goal))
-    }
-}
+const FOLD_AT_CLICKS: i64 = 500_000;
+const FOLD_AT_AGE: Duration = Duration::from_secs(10);
+/// How long a folded batch stays, for live streams to read.
+const KEEP_FOLDED: Duration = Duration::from_secs(3);
 
 impl Engine {
     pub(crate) async fn fold_clicks_if_due(self: Arc<Self>) -> Result<()> {
         let now = self.clock().now();
-        let Some((mut progress, goal, sums)) =
-            self.store.click_readers.read(move |sql| plan(sql, now)).await?
-        else {
-            return Ok(());
-        };
-        let mut rest = &sums[..];
-        loop {
-            let slice = rest.split_off(..rest.len().min(LINKS_A_SLICE)).unwrap_or_default().to_vec();
-            let next = match rest.first() {
-                Some(&(next_link, _)) => Progress { done: progress.done, goal, next_link },
-                None => Progress { done: goal, goal, next_link: LinkId(0) },
-            };
-            let stored = self
-                .store
+        while self.fold(now.minus(FOLD_AT_AGE)).await? {}
+        let stale = "FROM click_journal WHERE position <= (SELECT done FROM click_fold) AND written_at < $1";
+        let cutoff = move || values![now.minus(KEEP_FOLDED)];
+        let find = move |sql: &Sql| sql.value::<i64>(&format!("SELECT position {stale} LIMIT 1"), &cutoff());
+        if self.store.click_upkeep.read(find).await?.is_some() {
+            self.store
                 .click_writer
-                .write(move |sql| {
-                    Result::<_>::Ok(progress.advance(sql, next)? && add_totals(sql, &slice).map(|()| true)?)
-                })
+                .write(move |sql| sql.execute(&format!("DELETE {stale}"), &cutoff()))
                 .await?;
-            if !stored || rest.is_empty() {
-                return Ok(());
-            }
-            progress = next;
         }
+        Ok(())
+    }
+
+    /// Folds all that is in the journal now.
+    pub(super) async fn fold_journal(&self) -> Result<()> {
+        let goal = self.store.click_upkeep.read(journal::last_position).await?;
+        while self.store.click_upkeep.read(journal::folded).await? < goal && self.fold(Time(i64::MAX)).await?
+        {
+        }
+        Ok(())
+    }
+
+    /// Folds once, if there is enough to fold or a batch from before `overdue`. Says whether there was.
+    async fn fold(&self, overdue: Time) -> Result<bool> {
+        let planned = self.store.click_upkeep.read(move |sql| sql.snapshot(|| plan(sql, overdue))).await?;
+        let (Some((done, goal, piles)), now) = (planned, self.clock().now()) else { return Ok(false) };
+        let store = move |sql: &Sql| {
+            // Nothing is changed if another process has folded first.
+            if sql.execute("UPDATE click_fold SET done = $2 WHERE done = $1", &values![done, goal])? == 1 {
+                table::insert(sql, &table::with_ids(piles.runs), Stage::Fresh, None, now)?;
+                piles.changes.apply(sql)?;
+            }
+            Ok(true)
+        };
+        self.store.click_writer.write(store).await
     }
 }
 
-type Sums = Vec<(LinkId, Sum)>;
-
-/// Where the fold stands, where it should run to, and what is left to add, in link order.
-fn plan(sql: &Sql, now: Time) -> Result<Option<(Progress, i64, Sums)>> {
-    let progress = Progress::read(sql)?;
-    let Some(goal) = progress.due(sql, now)? else { return Ok(None) };
-    let mut tally = Tally::default();
-    tally.add_journal(sql, progress.done, goal)?;
-    let mut sums: Sums = tally.0.into_iter().filter(|(link, _)| *link >= progress.next_link).collect();
-    sums.sort_unstable_by_key(|(link, _)| *link);
-    Ok(Some((progress, goal, sums)))
-}
-
-fn add_totals(sql: &Sql, sums: &[(LinkId, Sum)]) -> Result<()> {
-    let rows: Vec<_> = sums
-        .iter()
-        .map(|(link, sum)| {
-            values![*link, sum.workspace, i64::from(sum.clicks), Time::from_seconds(sum.last_second.into())]
-        })
-        .collect();
-    Ok(sql.execute_each(
-        "INSERT INTO link_clicks (link_id, workspace_id, clicks, last_click_at) VALUES ($1, $2, $3, $4)
-         ON CONFLICT (link_id) DO UPDATE SET clicks = link_clicks.clicks + $3,
-         last_click_at = CASE WHEN link_clicks.last_click_at > $4 THEN link_clicks.last_click_at ELSE $4 END",
-        &rows,
-    )?)
+/// Where the fold stands, where it should run to, and the runs of what lies between.
+fn plan(sql: &Sql, overdue: Time) -> Result<Option<(i64, i64, Piles)>> {
+    let (done, mut clicks) = (journal::folded(sql)?, 0);
+    let mut entries = journal::entries(sql, done, 10_000)?;
+    entries.retain(|entry| {
+        let fits = clicks < FOLD_AT_CLICKS;
+        clicks += entry.clicks;
+        fits
+    });
+    let is_due = clicks >= FOLD_AT_CLICKS || entries.iter().any(|entry| entry.written_at <= overdue);
+    let Some(last) = entries.last().filter(|_| is_due) else { return Ok(None) };
+    let mut piles = Piles::default();
+    for entry in &entries {
+        let batch = entry.batch(sql)?;
+        let (names, columns) = Batch::parse(&batch)?;
+        piles.add(&Names::parse(names)?, columns.to_vec(&columns.all_rows()))?;
+    }
+    piles.seal_all()?;
+    Ok(Some((done, last.position, piles)))
 }

@@ -1,25 +1,42 @@
 //! The journal: one row for each batch of clicks, stored once however often it is delivered.
 
-use brevi_sql::{Sql, values};
+use std::sync::Arc;
 
-use super::batch::{self, Click};
+use brevi_sql::{Sql, values};
+use quick_cache::Weighter;
+use quick_cache::sync::Cache;
+
+use crate::error::damaged;
 use crate::{Result, Time};
 
-pub(super) struct Batch {
+/// Room for twice what a fold waits for.
+const CACHE_BYTES: u64 = 32 << 20;
+
+/// A batch on its way to the journal.
+pub(super) struct Delivery {
     /// Random for each start of a process.
     pub source: i64,
     /// Counts that source's batches.
     pub number: i64,
-    pub clicks: i64,
-    pub records: Vec<u8>,
+    pub clicks: u64,
+    pub batch: Vec<u8>,
 }
 
-pub(super) fn append(sql: &Sql, batch: &Batch, now: Time) -> Result<()> {
-    if take_receipt(sql, batch.source, batch.number)? {
-        let position = last_position(sql)? + 1;
+/// What the journal says of a batch.
+pub(super) struct Entry {
+    pub position: i64,
+    pub clicks: i64,
+    pub written_at: Time,
+    /// Its source and number, which unlike its position are not used again after a rewind.
+    name: (i64, i64),
+}
+
+pub(super) fn append(sql: &Sql, delivery: &Delivery, now: Time) -> Result<()> {
+    let Delivery { source, number, clicks, batch } = delivery;
+    if take_receipt(sql, *source, *number)? {
         sql.insert(
-            "click_journal (position, clicks, written_at, batch)",
-            &[values![position, batch.clicks, now, &batch.records[..]]],
+            "click_journal (position, source, number, clicks, written_at, batch)",
+            &[values![last_position(sql)? + 1, *source, *number, *clicks as i64, now, &batch[..]]],
         )?;
     }
     Ok(())
@@ -28,13 +45,13 @@ pub(super) fn append(sql: &Sql, batch: &Batch, now: Time) -> Result<()> {
 /// Notes that a batch has arrived, and says whether it is the first time. Batches that arrive in
 /// order extend one row, so the receipts can be kept for ever.
 fn take_receipt(sql: &Sql, source: i64, number: i64) -> Result<bool> {
-    let run_before: Option<(i64, i64)> = sql.optional(
+    let range_before: Option<(i64, i64)> = sql.optional(
         "SELECT first_number, last_number FROM click_receipts WHERE source = $1 AND first_number <= $2
          ORDER BY first_number DESC LIMIT 1",
         &values![source, number],
         |row| Ok((row.get(0)?, row.get(1)?)),
     )?;
-    let first = match run_before {
+    let first = match range_before {
         Some((_, last)) if number <= last => return Ok(false),
         Some((first, last)) if number == last + 1 => first,
         _ => number,
@@ -47,15 +64,70 @@ fn take_receipt(sql: &Sql, source: i64, number: i64) -> Result<bool> {
     Ok(true)
 }
 
-pub(super) fn last_position(sql: &Sql) -> Result<i64> {
-    Ok(sql.value("SELECT max(position) FROM click_journal", &[])?.unwrap_or(0))
+/// The position through which the journal has been folded.
+pub(super) fn folded(sql: &Sql) -> Result<i64> {
+    Ok(sql.value("SELECT done FROM click_fold", &[])?.ok_or_else(|| damaged("click_fold has no row"))?)
 }
 
-/// Hands over the clicks of each batch after position `after`, up to and including `through`.
-pub(super) fn read(sql: &Sql, after: i64, through: i64, mut each: impl FnMut(&[Click])) -> Result<()> {
-    Ok(sql.for_each(
-        "SELECT batch FROM click_journal WHERE position > $1 AND position <= $2",
-        &values![after, through],
-        |row| batch::decode(row.get(0)?).map(|clicks| each(&clicks)),
+pub(super) fn last_position(sql: &Sql) -> Result<i64> {
+    sql.value("SELECT max(position) FROM click_journal", &[])?.map_or_else(|| folded(sql), Ok)
+}
+
+/// Up to `limit` entries after `position`, in order.
+pub(super) fn entries(sql: &Sql, position: i64, limit: i64) -> Result<Vec<Entry>> {
+    Ok(sql.all(
+        "SELECT position, clicks, written_at, source, number FROM click_journal WHERE position > $1
+         ORDER BY position LIMIT $2",
+        &values![position, limit],
+        |row| {
+            Ok(Entry {
+                position: row.get(0)?,
+                clicks: row.get(1)?,
+                written_at: row.get(2)?,
+                name: (row.get(3)?, row.get(4)?),
+            })
+        },
     )?)
+}
+
+impl Entry {
+    pub(super) fn batch(&self, sql: &Sql) -> Result<Vec<u8>> {
+        let batch =
+            sql.value("SELECT batch FROM click_journal WHERE position = $1", &values![self.position])?;
+        Ok(batch.ok_or_else(|| damaged("a batch left the journal within a snapshot"))?)
+    }
+}
+
+#[derive(Clone)]
+struct ByLength;
+
+impl Weighter<(i64, i64), Arc<Vec<u8>>> for ByLength {
+    fn weight(&self, _: &(i64, i64), batch: &Arc<Vec<u8>>) -> u64 {
+        batch.len() as u64 + 100
+    }
+}
+
+/// The batches that queries have read. It fills only when someone asks, and never needs refreshing.
+pub(crate) struct BatchCache(Cache<(i64, i64), Arc<Vec<u8>>, ByLength>);
+
+impl Default for BatchCache {
+    fn default() -> Self {
+        Self(Cache::with_weighter(64, CACHE_BYTES, ByLength))
+    }
+}
+
+impl BatchCache {
+    /// Hands over each batch after `position`, and returns the position of the last.
+    pub(super) fn for_each(
+        &self,
+        sql: &Sql,
+        position: i64,
+        mut each: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<i64> {
+        let entries = entries(sql, position, i64::MAX)?;
+        for entry in &entries {
+            each(&self.0.get_or_insert_with(&entry.name, || entry.batch(sql).map(Arc::new))?)?;
+        }
+        Ok(entries.last().map_or(position, |entry| entry.position))
+    }
 }

@@ -1,33 +1,31 @@
-//! Clicks: from a buffer in memory, through the journal, into totals for each link.
+//! Clicks: from a buffer in memory, through the journal, into sorted runs of packed columns.
+//!
+//! Everything else reads them through [`Selection`] and [`days`](read::days), or as counts.
 
-mod batch;
-mod buffer;
+mod click;
 mod counts;
+mod dimension;
+mod erase;
 mod fold;
+pub(crate) mod format;
+mod import;
 mod journal;
-mod tail;
-mod tally;
+mod merge;
+pub(crate) mod read;
+mod record;
+mod runs;
+mod selection;
+mod upkeep;
 
-use parking_lot::Mutex;
-
-use self::batch::Click;
-use self::buffer::Buffer;
-pub use self::buffer::ClickMeter;
+pub(crate) use self::click::{Click, DAILY_TOTAL, DAY, Key, NOBODY};
 pub(crate) use self::counts::{Count, Rank};
-use self::tail::Tail;
-use crate::ids::{LinkId, WorkspaceId};
-use crate::{Time, Visit};
+pub(crate) use self::dimension::{DIMENSIONS, Dimension, OTHER, UNKNOWN};
+pub(crate) use self::import::Staging;
+pub(crate) use self::journal::BatchCache;
+pub(crate) use self::merge::Merge;
+pub use self::record::ClickMeter;
+pub(crate) use self::record::Recorder;
+pub(crate) use self::selection::{Links, Selection};
 
-#[derive(Default)]
-pub(crate) struct Clicks {
-    buffer: Buffer,
-    tail: Mutex<Tail>,
-}
-
-impl Clicks {
-    /// Notes a click without waiting for anything.
-    #[inline]
-    pub(crate) fn record(&self, link: LinkId, workspace: WorkspaceId, now: Time, visit: &Visit<'_>) {
-        self.buffer.push(Click { link, workspace, second: now.seconds(), is_bot: visit.is_probe });
-    }
-}
+#[cfg(test)]
+mod tests;

@@ -50,7 +50,7 @@ impl Engine {
             })
             .await?
         };
-        self.finish_creating(&mut outcome).await?;
+        self.finish_creating(caller, &mut outcome).await?;
         outcome.remove(0)
     }
 
@@ -71,19 +71,18 @@ impl Engine {
             .in_field("links"));
         }
         let (engine, key) = (self.clone(), key.cloned());
-        let checked = tokio::task::spawn_blocking(move || {
+        let checked = crate::aside(move || {
             let attempt = Attempt::new(&caller, key.as_ref(), &("create many", &requests))?;
             Result::<_>::Ok((
                 attempt,
                 requests.into_iter().map(|request| engine.draft(caller, request?)).collect(),
             ))
         });
-        let (attempt, drafts) =
-            checked.await.map_err(|error| brevi_sql::Error::Failed(error.to_string()))??;
+        let (attempt, drafts) = checked.await?;
         let mut outcomes = self
             .write(move |engine, sql| engine.once(sql, attempt, || engine.insert_links(sql, drafts)))
             .await?;
-        self.finish_creating(&mut outcomes).await?;
+        self.finish_creating(caller, &mut outcomes).await?;
         Ok(outcomes)
     }
 
@@ -104,12 +103,7 @@ impl Engine {
         } = request;
         let url = Destination::parse(&url, &self.config)?;
         let slug = slug.map(|slug| Slug::parse(&slug, &self.reserved)).transpose()?;
-        if domain.is_some_and(|domain| !self.base_url().has_domain(&domain)) {
-            return Err(Error::invalid(
-                "domain",
-                format!("this workspace has no such domain; it has {}", self.base_url().domain()),
-            ));
-        }
+        self.check_domain(domain.as_deref())?;
         let rest = LinkPatch {
             url: None,
             title: Some(title),
@@ -126,7 +120,11 @@ impl Engine {
     }
 
     /// Makes new links work on this node before the reply, and gives reused ones their clicks.
-    async fn finish_creating(self: &Arc<Self>, outcomes: &mut [Result<Created>]) -> Result<()> {
+    async fn finish_creating(
+        self: &Arc<Self>,
+        caller: Caller,
+        outcomes: &mut [Result<Created>],
+    ) -> Result<()> {
         let mut reused = Vec::new();
         for created in outcomes.iter_mut().flatten() {
             if created.is_reused {
@@ -135,6 +133,6 @@ impl Engine {
                 self.cache.forget(DomainId::MAIN, &created.link.slug);
             }
         }
-        self.add_counts(reused).await
+        self.add_counts(caller, reused).await
     }
 }

@@ -73,7 +73,7 @@ impl Engine {
         let id = LinkId::parse(id).ok_or_else(no_such_link)?;
         let attempt = Attempt::new(&caller, only_if.key.as_ref(), &(id, &edit, &only_if.versions))?;
         // Counted first, so that nothing can fail between the commit and the reply.
-        let count = self.click_counts(vec![id]).await?[0];
+        let count = self.click_counts(caller.workspace, vec![id]).await?[0];
         let change = move |engine: &Self, sql: &Sql| {
             let record = Record::load(sql, &engine.codec, caller.workspace, id)?;
             if only_if.versions.is_some_and(|versions| !versions.contains(&record.version)) {

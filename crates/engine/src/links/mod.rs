@@ -3,6 +3,7 @@
 mod create;
 mod edit;
 mod fields;
+mod identify;
 mod insert;
 mod lifespan;
 mod list;
@@ -16,6 +17,7 @@ mod view;
 
 pub use create::MAX_BULK_LINKS;
 pub use edit::Precondition;
+pub(crate) use identify::{Label, tagged};
 pub(crate) use lifespan::Lifespan;
 pub use lifespan::Status;
 pub use list::{LinkPage, LinkQuery, Sort};

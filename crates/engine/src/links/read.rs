@@ -16,14 +16,14 @@ impl Engine {
         let record =
             self.read(move |engine, sql| Record::load(sql, &engine.codec, caller.workspace, id)).await?;
         let mut link = self.show(record, self.clock().now());
-        self.add_counts(vec![&mut link]).await?;
+        self.add_counts(caller, vec![&mut link]).await?;
         Ok(link)
     }
 
-    pub(super) async fn add_counts(self: &Arc<Self>, links: Vec<&mut Link>) -> Result<()> {
+    pub(super) async fn add_counts(self: &Arc<Self>, caller: Caller, links: Vec<&mut Link>) -> Result<()> {
         let (ids, links): (Vec<_>, Vec<_>) =
             links.into_iter().filter_map(|link| Some((LinkId::parse(&link.id)?, link))).unzip();
-        for (link, count) in links.into_iter().zip(self.click_counts(ids).await?) {
+        for (link, count) in links.into_iter().zip(self.click_counts(caller.workspace, ids).await?) {
             link.set_count(count);
         }
         Ok(())

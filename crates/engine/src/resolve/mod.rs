@@ -4,20 +4,31 @@ mod cache;
 mod lookup;
 mod target;
 
+use std::net::IpAddr;
 use std::sync::Arc;
 
 pub(crate) use self::cache::LinkCache;
 use self::cache::Name;
 use self::target::Target;
 use crate::ids::DomainId;
-use crate::{Engine, Result, Status, slugs};
+use crate::{Engine, Result, Status, Time, slugs};
 
 /// What the engine is told about a request for a short link.
+#[derive(Default)]
 pub struct Visit<'a> {
     /// The path after the base URL and its slash, still percent-encoded, without the query.
     pub path: &'a str,
-    /// Whether the request only asks where the link leads, as `HEAD` does.
+    pub query: &'a str,
+    /// Whether the request only asks where the link leads, as `HEAD` and prefetches do.
     pub is_probe: bool,
+    /// These three are headers as they were sent, or empty.
+    pub agent: &'a [u8],
+    pub referrer: &'a [u8],
+    pub language: &'a [u8],
+    /// It becomes a place and a hash, and is never stored. IPv4 is not mapped into IPv6.
+    pub address: Option<IpAddr>,
+    /// Two capital letters from a trusted proxy, which outrank the address.
+    pub country: Option<[u8; 2]>,
 }
 
 pub enum Answer {
@@ -36,12 +47,17 @@ pub enum Ending {
 }
 
 /// A redirect whose click has been recorded.
-pub struct Redirect(Target);
+pub struct Redirect(Target, Time);
 
 impl Redirect {
     /// The destination, in printable ASCII.
     pub fn location(&self) -> &[u8] {
         self.0.location()
+    }
+
+    /// When it was served, in seconds since 1970.
+    pub fn second(&self) -> u32 {
+        self.1.second()
     }
 
     pub fn is_permanent(&self) -> bool {
@@ -55,26 +71,48 @@ impl Redirect {
 }
 
 impl Engine {
-    /// Answers from memory, if the exact slug is there. This neither waits nor allocates.
+    /// Redirects from memory, if the exact slug is there and its link is active. Otherwise nothing
+    /// has happened. This neither waits nor allocates.
     #[inline]
-    pub fn visit_cached(&self, visit: &Visit<'_>) -> Option<Answer> {
-        let name = Name::new(DomainId::MAIN, &slugs::from_path(visit.path)?);
-        Some(self.answer(self.cache.targets.get(&name)?, visit))
+    pub fn redirect_cached(&self, visit: &Visit<'_>) -> Option<Redirect> {
+        match self.answer(self.cached(&slugs::from_path(visit.path)?)?, visit) {
+            Answer::Redirect(redirect) => Some(redirect),
+            Answer::NotFound | Answer::Gone(_) => None,
+        }
     }
 
     /// Answers any visit. It fails, and never says "not found", when the store cannot be asked.
     pub async fn visit(self: &Arc<Self>, visit: &Visit<'_>) -> Result<Answer> {
         let Some(slug) = slugs::from_path(visit.path) else { return Ok(Answer::NotFound) };
-        let target = self.promptly(self.find_target(DomainId::MAIN, &slug)).await?;
+        let target = match self.cached(&slug) {
+            None => Box::pin(self.promptly(self.find_target(DomainId::MAIN, &slug))).await?,
+            cached => cached,
+        };
+        if target.is_none() {
+            self.unknown_slugs.note(&slug);
+        }
         Ok(target.map_or(Answer::NotFound, |target| self.answer(target, visit)))
     }
 
+    #[inline]
+    fn cached(&self, slug: &str) -> Option<Target> {
+        self.cache.targets.get(&Name::new(DomainId::MAIN, slug))
+    }
+
+    #[inline]
     fn answer(&self, target: Target, visit: &Visit<'_>) -> Answer {
         let now = self.clock().now();
         match target.lifespan().status(now) {
             Status::Active => {
-                self.clicks.record(target.facts().link, target.facts().workspace, now, visit);
-                Answer::Redirect(Redirect(target))
+                let facts = target.facts();
+                self.recorder.buffer.push(
+                    facts.link,
+                    facts.workspace,
+                    now.second(),
+                    visit,
+                    target.campaign(),
+                );
+                Answer::Redirect(Redirect(target, now))
             }
             Status::Scheduled => Answer::NotFound,
             Status::Expired => Answer::Gone(Ending::Expired),

@@ -1,5 +1,7 @@
 //! What a redirect needs to know of a link, in one allocation.
 
+use std::ops::Range;
+
 use brevi_sql::{Sql, values};
 use triomphe::ThinArc;
 
@@ -12,6 +14,8 @@ pub(super) struct Facts {
     pub link: LinkId,
     pub workspace: WorkspaceId,
     pub permanent: bool,
+    /// Where the destination's query lies in it, if that has UTM parameters.
+    campaign: Range<u16>,
     /// `None` for a link that is simply on, as most are, so that those stay small.
     lifespan: Option<Box<Lifespan>>,
 }
@@ -33,13 +37,15 @@ impl Target {
             &values![domain, &SlugKey::of(slug, &engine.codes)],
             |row| {
                 let lifespan = Lifespan { deleted_at: row.get(3)?, disabled: row.get(4)?, starts_at: row.get(5)?, expires_at: row.get(6)? };
+                let url = engine.codec.decode(row.get(7)?);
                 let facts = Facts {
+                    campaign: campaign_in(&url),
                     link: row.get(0)?,
                     workspace: row.get(1)?,
                     permanent: row.get(2)?,
                     lifespan: (lifespan != Lifespan::ENDLESS).then(|| Box::new(lifespan)),
                 };
-                Ok((Self(ThinArc::from_header_and_slice(facts, engine.codec.decode(row.get(7)?).as_bytes())), row.get(8)?))
+                Ok((Self(ThinArc::from_header_and_slice(facts, url.as_bytes())), row.get(8)?))
             },
         )?)
     }
@@ -56,9 +62,22 @@ impl Target {
         &self.0.slice
     }
 
+    /// The destination's query if it has UTM parameters, and else nothing.
+    pub(super) fn campaign(&self) -> &[u8] {
+        let Range { start, end } = self.facts().campaign;
+        &self.location()[start.into()..end.into()]
+    }
+
     /// The heap that this holds: its count, length, facts and destination, and any lifespan.
     pub(super) fn heap_bytes(&self) -> usize {
         let lifespan = if self.facts().lifespan.is_some() { size_of::<Lifespan>() } else { 0 };
         (2 * size_of::<usize>() + size_of::<Facts>() + self.location().len()).next_multiple_of(16) + lifespan
     }
+}
+
+/// A destination is at most 32 KiB, so its offsets fit 16 bits.
+fn campaign_in(url: &str) -> Range<u16> {
+    let end = url.find('#').unwrap_or(url.len());
+    let start = url[..end].find('?').map(|mark| mark + 1).filter(|&start| url[start..end].contains("utm_"));
+    start.map_or(0..0, |start| start as u16..end as u16)
 }

@@ -12,6 +12,8 @@ use crate::{Error, Result};
 const LINKS: Schema = Schema { name: "links", migrations: &[include_str!("migrations/links_001.sql")] };
 const CLICKS: Schema = Schema { name: "clicks", migrations: &[include_str!("migrations/clicks_001.sql")] };
 
+const LINKS_FILE: &str = "links.db";
+
 /// PostgreSQL advisory lock numbers. The high bytes spell "brevi".
 const LINKS_LOCK: i64 = 0x62_72_65_76_69_01;
 const CLICKS_LOCK: i64 = 0x62_72_65_76_69_02;
@@ -22,6 +24,21 @@ pub enum Storage {
     /// SQLite files in this folder.
     Folder(PathBuf),
     Postgres(Box<PostgresUrl>),
+}
+
+impl Storage {
+    /// Whether there is a store already. Asking makes none.
+    pub async fn exists(&self) -> Result<bool> {
+        let url = match self {
+            Self::Folder(folder) => return Ok(folder.join(LINKS_FILE).exists()),
+            Self::Postgres(url) => url.clone(),
+        };
+        let reader = Readers::start("probe", &Location::Postgres { url, lock: LINKS_LOCK }, 1)?;
+        Ok(reader
+            .read(|sql| sql.value::<String>("SELECT to_regclass('links_schema')::text", &[]))
+            .await?
+            .is_some())
+    }
 }
 
 /// Links and clicks are written independently: two files on SQLite, two locks on PostgreSQL.
@@ -35,7 +52,12 @@ pub(crate) struct Store {
     /// For the change log alone, so that load is never mistaken for an outage.
     pub log_reader: Readers,
     pub click_writer: Writer,
-    pub click_readers: Readers,
+    /// For the counts of links, which most API calls need.
+    pub click_counts: Readers,
+    /// For statistics and exports, which may be slow.
+    pub stats: Readers,
+    /// For folds and merges.
+    pub click_upkeep: Readers,
 }
 
 impl Store {
@@ -48,7 +70,7 @@ impl Store {
                     Error::unavailable(&format!("cannot create {}: {error}", folder.display()))
                 })?;
                 (
-                    Location::Sqlite(folder.join("links.db")),
+                    Location::Sqlite(folder.join(LINKS_FILE)),
                     Location::Sqlite(folder.join("clicks.db")),
                     cores.clamp(1, 8),
                 )
@@ -67,7 +89,9 @@ impl Store {
             lookups: Readers::start("links-lookup", &links, lookups)?,
             log_reader: Readers::start("links-log", &links, 1)?,
             click_writer: Writer::start("clicks-write", &clicks)?,
-            click_readers: Readers::start("clicks-read", &clicks, cores.clamp(3, 4))?,
+            click_counts: Readers::start("clicks-count", &clicks, 2)?,
+            stats: Readers::start("clicks-stats", &clicks, cores.clamp(2, 4))?,
+            click_upkeep: Readers::start("clicks-upkeep", &clicks, 2)?,
         })
     }
 

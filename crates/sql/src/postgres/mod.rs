@@ -120,7 +120,8 @@ impl Driver for Connection {
             &statements
                 .replace(" INTEGER", " BIGINT")
                 .replace(" BLOB", " BYTEA")
-                .replace(" WITHOUT ROWID", ""),
+                .replace(" WITHOUT ROWID", "")
+                .replace("-- postgres: ", ""),
         )
     }
 
@@ -179,6 +180,10 @@ impl Driver for Connection {
     ) -> Result<(), Error> {
         let params = params.iter().map(|param| param as &dyn ToSql);
         self.stream(statement, params.chain([&list as &dyn ToSql]).collect(), on_row)
+    }
+
+    fn scrub(&self, table: &str) -> Result<(), Error> {
+        self.script(&format!("VACUUM FULL {table}"))
     }
 
     fn is_usable(&self) -> bool {

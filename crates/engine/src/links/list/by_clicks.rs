@@ -12,7 +12,7 @@ use crate::{Engine, Result};
 /// Up to this many matches are ranked in memory. More are common enough to be met soon when
 /// walking down the ranking.
 const FEW: usize = 2000;
-const MAX_STEP: usize = 8192;
+const MAX_STEP: usize = 65_536;
 
 impl Engine {
     /// Up to `limit` matching links that rank below `after`, highest first.

@@ -1,7 +1,6 @@
 //! Lists a workspace's links, a page at a time.
 
 mod by_clicks;
-mod cursor;
 mod filter;
 
 use std::sync::Arc;
@@ -16,10 +15,9 @@ use super::record::Record;
 use super::{Link, Status};
 use crate::accounts::Permission;
 use crate::clicks::Rank;
-use crate::{Caller, Engine, Error, Result};
-
-const DEFAULT_LIMIT: usize = 50;
-const MAX_LIMIT: usize = 1000;
+use crate::cursor::{self, check_limit};
+use crate::ids::LinkId;
+use crate::{Caller, Engine, Result};
 
 /// The order of a list, highest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ToSchema)]
@@ -68,12 +66,12 @@ pub struct LinkPage {
 impl Engine {
     pub async fn list_links(self: &Arc<Self>, caller: Caller, query: LinkQuery) -> Result<LinkPage> {
         caller.require(Permission::ReadLinks)?;
-        let limit = query.limit.unwrap_or(DEFAULT_LIMIT);
-        if !(1..=MAX_LIMIT).contains(&limit) {
-            return Err(Error::invalid("limit", format!("limit must be from 1 to {MAX_LIMIT}")));
-        }
+        let limit = check_limit(query.limit, 50)?;
         let sort = query.sort.unwrap_or_default();
-        let after = query.cursor.as_deref().map_or(Ok(Rank::TOP), |text| cursor::parse(text, sort))?;
+        let list = format!("links by {sort:?}");
+        let parse =
+            |text| cursor::parse(&list, text).map(|[clicks, link]| Rank { clicks, link: LinkId(link) });
+        let after = query.cursor.as_deref().map_or(Ok(Rank::TOP), parse)?;
         let filter = Arc::new(Filter::new(self, caller.workspace, query)?);
         // One more than a page tells whether there is another.
         let mut ranks = match sort {
@@ -85,7 +83,8 @@ impl Engine {
                 .map(Rank::unclicked)
                 .collect(),
         };
-        let next_cursor = (ranks.len() > limit).then(|| cursor::write(ranks[limit - 1], sort));
+        let next_cursor = (ranks.len() > limit)
+            .then(|| cursor::write(&list, &[ranks[limit - 1].clicks, ranks[limit - 1].link.0]));
         ranks.truncate(limit);
         let mut items: Vec<Link> = self
             .read(move |engine, sql| {
@@ -99,7 +98,7 @@ impl Engine {
                     .collect())
             })
             .await?;
-        self.add_counts(items.iter_mut().collect()).await?;
+        self.add_counts(caller, items.iter_mut().collect()).await?;
         Ok(LinkPage { items, next_cursor })
     }
 }

@@ -1,0 +1,72 @@
+//! Reads from a request what the engine wants to know of a visit.
+
+use std::net::IpAddr;
+
+use brevi_engine::Visit;
+use httparse::Header;
+
+use super::proxies::FORWARDING_HEADERS;
+use crate::app::App;
+use crate::warnings::Warning;
+
+/// A `GET` or `HEAD`, however it arrived.
+pub struct Head<'a> {
+    pub peer: IpAddr,
+    pub is_head: bool,
+    /// The path and the query.
+    pub target: &'a str,
+    pub headers: &'a [Header<'a>],
+}
+
+impl<'a> Head<'a> {
+    /// `None` if the path is not under the base URL.
+    #[inline]
+    pub fn visit(&self, app: &App) -> Option<Visit<'a>> {
+        let (path, query) = match self.target.bytes().position(|byte| byte == b'?') {
+            Some(mark) => (&self.target[..mark], &self.target[mark + 1..]),
+            None => (self.target, ""),
+        };
+        let mut visit = Visit {
+            path: app.engine.base_url().strip(path)?,
+            query,
+            is_probe: self.is_head,
+            ..Visit::default()
+        };
+        let (mut forwarding, mut is_proxied) = (FORWARDING_HEADERS.len(), false);
+        for &Header { name, value } in self.headers {
+            let is = |wanted: &str| name.eq_ignore_ascii_case(wanted);
+            if is("user-agent") {
+                visit.agent = value;
+            } else if is("referer") {
+                visit.referrer = value;
+            } else if is("accept-language") {
+                visit.language = value;
+            } else if let Some(rank) = FORWARDING_HEADERS.into_iter().position(is) {
+                forwarding = forwarding.min(rank);
+            } else if is("sec-purpose") || is("purpose") || is("x-purpose") || is("x-moz") {
+                // `prefetch`, `prefetch;prerender` and `preview`.
+                visit.is_probe |= value.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(b"pre"));
+            } else if is("x-forwarded-proto") || is("x-forwarded-host") || is("via") {
+                is_proxied = true;
+            } else if app.country_header.as_deref().is_some_and(is) && app.proxies.contains(self.peer) {
+                visit.country = country(value);
+            }
+        }
+        let warning;
+        (visit.address, warning) = match FORWARDING_HEADERS.get(forwarding) {
+            Some(name) => app.proxies.visitor(self.peer, self.headers, name),
+            None if is_proxied && app.proxies.contains(self.peer) => {
+                (None, Some(Warning::NoForwardedAddress))
+            }
+            None => (Some(self.peer), None),
+        };
+        warning.into_iter().for_each(|warning| app.warnings.raise(warning));
+        Some(visit)
+    }
+}
+
+/// Proxies write `XX` or `ZZ` where they do not know, and Cloudflare `T1` for Tor.
+fn country(value: &[u8]) -> Option<[u8; 2]> {
+    let code = <[u8; 2]>::try_from(value).ok()?.map(|letter| letter.to_ascii_uppercase());
+    (code.iter().all(u8::is_ascii_uppercase) && !matches!(&code, b"XX" | b"ZZ")).then_some(code)
+}

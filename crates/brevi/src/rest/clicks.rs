@@ -1,0 +1,121 @@
+//! The routes for single clicks: the latest, a live stream, an export, and erasing them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::State;
+use axum::response::IntoResponse;
+use axum::response::sse::{Event, KeepAlive, Sse};
+use brevi_engine::{ClickFilter, ClickPage, ClickQuery, DimensionFilters, Format, LiveUpdate};
+use futures_util::{StreamExt, stream};
+use hyper::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use hyper::{HeaderMap, StatusCode, Uri};
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::headers::Idempotency;
+use super::links::Id;
+use super::{Authenticated, Failure, parse};
+use crate::app::App;
+
+/// The latest clicks
+#[utoipa::path(
+    get, path = "/api/v1/clicks", tag = "clicks", params(ClickQuery, ClickFilter, DimensionFilters),
+    responses((status = 200, description = "A page of clicks", body = ClickPage)),
+)]
+pub async fn list_clicks(
+    State(app): State<Arc<App>>,
+    Authenticated(caller): Authenticated,
+    uri: Uri,
+) -> Result<Json<ClickPage>, Failure> {
+    Ok(Json(app.engine.latest_clicks(caller, parse::query(&uri)?).await?))
+}
+
+/// Clicks as they happen
+///
+/// Server-sent events. A `click` event holds a click as the list has it. Past 1,000 clicks a second,
+/// a `skipped` event holds the number of those that were left out.
+#[utoipa::path(
+    get, path = "/api/v1/clicks/live", tag = "clicks", params(ClickFilter, DimensionFilters),
+    responses((status = 200, description = "The stream", content_type = "text/event-stream", body = String)),
+)]
+pub async fn follow_clicks(
+    State(app): State<Arc<App>>,
+    Authenticated(caller): Authenticated,
+    uri: Uri,
+) -> Result<impl IntoResponse, Failure> {
+    let live = app.engine.live_clicks(caller, parse::query(&uri)?).await?;
+    let updates = stream::unfold(live, async |mut live| Some((live.next().await.ok()?, live)));
+    let events = updates.flat_map(|LiveUpdate { clicks, skipped }| {
+        let skipped = (skipped > 0).then(|| Event::default().event("skipped").json_data(skipped));
+        stream::iter(
+            skipped
+                .into_iter()
+                .chain(clicks.into_iter().map(|click| Event::default().event("click").json_data(click))),
+        )
+    });
+    // The first comment takes the reply through proxies that hold a head back until there is a body.
+    let events = stream::iter([Ok(Event::default().comment(""))])
+        .chain(events)
+        .take_until(app.draining.clone().cancelled_owned());
+    let heartbeat = KeepAlive::new().interval(Duration::from_secs(5).min(app.patience / 2));
+    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(heartbeat)))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct ExportQuery {
+    /// `csv` by default.
+    #[param(inline)]
+    format: Option<Format>,
+    #[serde(flatten)]
+    #[param(ignore)]
+    filter: ClickFilter,
+}
+
+/// Export clicks
+///
+/// The file that `brevi import --clicks` reads. If it cannot be finished, the connection is cut.
+#[utoipa::path(
+    get, path = "/api/v1/clicks/export", tag = "clicks", params(ExportQuery, ClickFilter, DimensionFilters),
+    responses((status = 200, description = "The file", content((String = "text/csv"), (String = "application/jsonl")))),
+)]
+pub async fn export_clicks(
+    State(app): State<Arc<App>>,
+    Authenticated(caller): Authenticated,
+    uri: Uri,
+) -> Result<impl IntoResponse, Failure> {
+    let ExportQuery { format, filter } = parse::query(&uri)?;
+    let (kind, name) = match format.unwrap_or_default() {
+        Format::Csv => ("text/csv; charset=utf-8", "attachment; filename=clicks.csv"),
+        Format::Jsonl => ("application/jsonl", "attachment; filename=clicks.jsonl"),
+    };
+    let export = app.engine.export_clicks(caller, filter, format.unwrap_or_default()).await?;
+    let parts = stream::try_unfold(export, async |mut export| {
+        let part = export
+            .next()
+            .await
+            .inspect_err(|error| tracing::error!("an export failed: {}", error.for_operator()));
+        part.map(|part| Some((part?, export)))
+    });
+    Ok(([(CONTENT_TYPE, kind), (CONTENT_DISPOSITION, name)], Body::from_stream(parts)))
+}
+
+/// Erase a link's clicks
+///
+/// They leave every statistic, and cannot be brought back.
+#[utoipa::path(
+    delete, path = "/api/v1/links/{id}/clicks", tag = "clicks", params(Id, Idempotency),
+    responses((status = 204, description = "The clicks are erased")),
+)]
+pub async fn erase_clicks(
+    State(app): State<Arc<App>>,
+    Authenticated(caller): Authenticated,
+    Id(id): Id,
+    headers: HeaderMap,
+) -> Result<StatusCode, Failure> {
+    app.engine.erase_clicks(caller, &id, Idempotency::read(&headers)?.key.as_ref()).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

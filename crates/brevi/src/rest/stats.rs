@@ -1,0 +1,96 @@
+//! The routes for statistics, and for what admins should know of the traffic.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use brevi_engine::{ClickFilter, DimensionFilters, Stats, StatsQuery, UnknownSlugList};
+use hyper::Uri;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::links::Id;
+use super::{Authenticated, Failure, parse};
+use crate::app::App;
+use crate::warnings::Warning;
+
+/// Statistics of the workspace, a tag or a domain
+#[utoipa::path(
+    get, path = "/api/v1/stats", tag = "clicks", params(StatsQuery, ClickFilter, DimensionFilters),
+    responses((status = 200, description = "The statistics", body = Stats)),
+)]
+pub async fn get_stats(
+    State(app): State<Arc<App>>,
+    Authenticated(caller): Authenticated,
+    uri: Uri,
+) -> Result<Json<Stats>, Failure> {
+    Ok(Json(app.engine.stats(caller, parse::query(&uri)?).await?))
+}
+
+/// Statistics of a link
+#[utoipa::path(
+    get, path = "/api/v1/links/{id}/stats", tag = "clicks", params(Id, StatsQuery, ClickFilter, DimensionFilters),
+    responses((status = 200, description = "The statistics, even if the link is deleted", body = Stats)),
+)]
+pub async fn get_link_stats(
+    State(app): State<Arc<App>>,
+    Authenticated(caller): Authenticated,
+    Id(id): Id,
+    uri: Uri,
+) -> Result<Json<Stats>, Failure> {
+    let mut query: StatsQuery = parse::query(&uri)?;
+    query.filter.link = Some(id);
+    Ok(Json(app.engine.stats(caller, query).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Length {
+    #[param(minimum = 1, maximum = 1000, default = 100)]
+    limit: Option<usize>,
+}
+
+/// The most-requested slugs that lead nowhere
+///
+/// For admins. Under a flood of different slugs, the counts are least counts.
+#[utoipa::path(
+    get, path = "/api/v1/unknown-slugs", tag = "instance", params(Length),
+    responses((status = 200, description = "Most requested first", body = UnknownSlugList)),
+)]
+pub async fn list_unknown_slugs(
+    State(app): State<Arc<App>>,
+    Authenticated(caller): Authenticated,
+    uri: Uri,
+) -> Result<Json<UnknownSlugList>, Failure> {
+    Ok(Json(app.engine.unknown_slugs(caller, parse::query::<Length>(&uri)?.limit).await?))
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct WarningList {
+    items: Vec<RaisedWarning>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Warning)]
+struct RaisedWarning {
+    code: Warning,
+    message: &'static str,
+}
+
+/// Signs of a missing setting
+///
+/// For admins. These are what the answering server has seen since it started.
+#[utoipa::path(
+    get, path = "/api/v1/warnings", tag = "instance",
+    responses((status = 200, description = "The warnings, if any", body = WarningList)),
+)]
+pub async fn list_warnings(
+    State(app): State<Arc<App>>,
+    Authenticated(caller): Authenticated,
+) -> Result<Json<WarningList>, Failure> {
+    caller.require_operator()?;
+    Ok(Json(WarningList {
+        items: app.warnings.raised().map(|code| RaisedWarning { code, message: code.message() }).collect(),
+    }))
+}

@@ -1,0 +1,106 @@
+//! Where an address is: by the operator's file if there is one, and else by the built-in countries.
+
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use ecow::EcoString;
+use foldhash::HashMap;
+use maxminddb::{LookupResult, PathElement, Reader};
+
+use crate::clicks::{Dimension, UNKNOWN};
+use crate::{Code, Error, Result};
+
+/// When this many of a file's records are remembered, all are forgotten.
+const MAX_RECORDS: usize = 100_000;
+
+struct GeoFile {
+    path: PathBuf,
+    /// When the file was last looked at, its time of change and its size.
+    seen: Option<(SystemTime, u64)>,
+    reader: Reader<Vec<u8>>,
+    /// The country and city of each record, by its offset.
+    records: HashMap<usize, [EcoString; 2]>,
+}
+
+pub(super) struct Places(Option<GeoFile>);
+
+fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
+    let metadata = path.metadata().ok()?;
+    Some((metadata.modified().ok()?, metadata.len()))
+}
+
+impl Places {
+    pub(super) fn open(path: Option<PathBuf>) -> Result<Self> {
+        let Some(path) = path else { return Ok(Self(None)) };
+        let seen = stamp(&path);
+        let reader = Reader::open_readfile(&path).map_err(|error| {
+            let message = format!(
+                "BREVI_GEOIP_FILE: {} cannot be read as an unpacked .mmdb file: {error}",
+                path.display()
+            );
+            Error::new(Code::InvalidRequest, message)
+        })?;
+        Ok(Self(Some(GeoFile { path, seen, reader, records: HashMap::default() })))
+    }
+
+    /// A file that is broken, or only half copied, leaves the last good one in use.
+    pub(super) fn reload_if_changed(&mut self) {
+        let Some(file) = &mut self.0 else { return };
+        let now = stamp(&file.path);
+        if std::mem::replace(&mut file.seen, now) != now {
+            match Self::open(Some(file.path.clone())) {
+                Ok(reloaded) => {
+                    *self = reloaded;
+                    tracing::info!("reloaded BREVI_GEOIP_FILE");
+                }
+                Err(error) => tracing::warn!("{error}; its earlier content stays in use"),
+            }
+        }
+    }
+
+    /// The country and the city. `told` is the country that a trusted proxy gave, in capitals.
+    #[inline]
+    pub(super) fn locate<'a>(
+        &'a mut self,
+        address: Option<IpAddr>,
+        told: Option<&'a [u8; 2]>,
+    ) -> (&'a str, &'a str) {
+        let found = self.0.as_mut().zip(address).and_then(|(file, address)| file.look_up(address));
+        let (country, city) = found.map_or((UNKNOWN, UNKNOWN), |[country, city]| (country, city));
+        match told.and_then(|code| str::from_utf8(code).ok()) {
+            Some(told) => (told, if told == country { city } else { UNKNOWN }),
+            None if country == UNKNOWN => (address.and_then(iptocc::country_code).unwrap_or(UNKNOWN), city),
+            None => (country, city),
+        }
+    }
+}
+
+impl GeoFile {
+    fn look_up(&mut self, address: IpAddr) -> Option<&[EcoString; 2]> {
+        let found = self.reader.lookup(address).ok()?;
+        if self.records.len() >= MAX_RECORDS {
+            self.records.clear();
+        }
+        Some(self.records.entry(found.offset()?).or_insert_with(|| {
+            [
+                value(&found, Dimension::Country, [&["country", "iso_code"], &["country_code"]]),
+                value(&found, Dimension::City, [&["city", "names", "en"], &["city"]]),
+            ]
+        }))
+    }
+}
+
+/// MaxMind and DB-IP nest their records. Some repackaged files are flat.
+fn value(record: &LookupResult<'_, Vec<u8>>, dimension: Dimension, paths: [&[&str]; 2]) -> EcoString {
+    let at = |keys: &[&str]| {
+        record.decode_path::<&str>(&Vec::from_iter(keys.iter().map(|key| PathElement::Key(key)))).ok()?
+    };
+    paths
+        .into_iter()
+        .find_map(at)
+        .and_then(|text| dimension.value(text).ok())
+        .as_deref()
+        .unwrap_or(UNKNOWN)
+        .into()
+}

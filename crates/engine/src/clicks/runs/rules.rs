@@ -1,0 +1,115 @@
+//! What a rewrite does to the clicks that pass through it.
+
+use brevi_sql::Error;
+
+use super::writer::RunWriter;
+use crate::clicks::counts::Changes;
+use crate::clicks::{Click, DAILY_TOTAL, DAY, DIMENSIONS, Key, NOBODY};
+use crate::ids::LinkId;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::clicks) enum Rule {
+    /// Keeps every stored click, and adds those of an import that are not among them.
+    Keep,
+    /// Drops a link's imported clicks, and those that it was served through this second.
+    Erase(LinkId, u32),
+    /// Leaves each link a total of people and a total of bots.
+    Reduce,
+}
+
+impl Rule {
+    /// Acts on clicks as they are read, so that what is dropped leaves no value in the new dictionary.
+    pub(super) fn thin(self, clicks: &mut Vec<Click>, changes: &mut Changes) {
+        match self {
+            Self::Keep => {}
+            Self::Erase(link, through) => {
+                let is_erased =
+                    |click: &mut Click| click.link == link && (click.second <= through || click.origin != 0);
+                clicks.extract_if(.., is_erased).for_each(|click| changes.remove(&click));
+            }
+            Self::Reduce => clicks.iter_mut().for_each(|click| click.values = [0; DIMENSIONS]),
+        }
+    }
+}
+
+/// Finds the imported clicks that are new. Of those with one key, as many are new as the file has
+/// more than the store, so a file counts once and yet two identical rows are two clicks.
+#[derive(Default)]
+pub(super) struct Newcomers {
+    key: Option<Key>,
+    stored: usize,
+    imported: Vec<Click>,
+    /// The last link that has only a total for the day, which may hold any of the imported clicks.
+    reduced: Option<LinkId>,
+}
+
+impl Newcomers {
+    /// Takes clicks in order, and writes all that are to be kept.
+    pub(super) fn push(
+        &mut self,
+        click: Click,
+        is_imported: bool,
+        to: &mut RunWriter,
+        changes: &mut Changes,
+    ) -> Result<(), Error> {
+        if self.key.replace(click.key()) != Some(click.key()) {
+            self.flush(to, changes)?;
+        }
+        if is_imported {
+            self.imported.push(click);
+            return Ok(());
+        }
+        self.stored += 1;
+        if click.visitor == DAILY_TOTAL {
+            self.reduced = Some(click.link);
+        }
+        to.push(click)
+    }
+
+    pub(super) fn flush(&mut self, to: &mut RunWriter, changes: &mut Changes) -> Result<(), Error> {
+        for click in self.imported.drain(..).skip(std::mem::take(&mut self.stored)) {
+            if self.reduced != Some(click.link) {
+                changes.add(&click);
+                to.push(click)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Adds up each link's day. The totals are put at noon, UTC, which is that day in most time zones.
+#[derive(Default)]
+pub(super) struct DailyTotals {
+    /// Of people, and of bots.
+    totals: [Option<Click>; 2],
+    last_person: Option<(LinkId, u64)>,
+}
+
+impl DailyTotals {
+    pub(super) fn push(&mut self, click: Click, to: &mut RunWriter) -> Result<(), Error> {
+        let who = Some((click.link, click.visitor));
+        let is_new =
+            !click.is_bot && click.visitor > NOBODY && std::mem::replace(&mut self.last_person, who) != who;
+        let is_closed =
+            |total: &Click| total.link != click.link || total.count.checked_add(click.count).is_none();
+        if self.totals.iter().flatten().any(is_closed) {
+            self.flush(to)?;
+        }
+        let empty = Click {
+            visitor: DAILY_TOTAL,
+            second: click.day() * DAY + DAY / 2,
+            origin: 0,
+            count: 0,
+            visitors: 0,
+            ..click
+        };
+        let total = self.totals[usize::from(click.is_bot)].get_or_insert(empty);
+        total.count += click.count;
+        total.visitors += click.visitors + u32::from(is_new);
+        Ok(())
+    }
+
+    pub(super) fn flush(&mut self, to: &mut RunWriter) -> Result<(), Error> {
+        self.totals.iter_mut().filter_map(Option::take).try_for_each(|total| to.push(total))
+    }
+}

@@ -1,0 +1,102 @@
+//! The parameters that say which clicks are meant, in every query about them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use utoipa::openapi::path::{Parameter, ParameterBuilder, ParameterIn};
+use utoipa::{IntoParams, PartialSchema};
+
+use super::period::Period;
+use crate::accounts::Permission;
+use crate::clicks::{Dimension, Links, Selection};
+use crate::text::check_line;
+use crate::{Caller, Engine, Error, Result, links, slugs};
+
+/// Every filter that is given must hold. With none, it is the whole workspace, for all time.
+#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ClickFilter {
+    /// A link's id.
+    pub link: Option<String>,
+    /// The links that have this tag now.
+    pub tag: Option<String>,
+    pub domain: Option<String>,
+    /// The exact slug.
+    pub slug: Option<String>,
+    /// The first day, as `2026-03-10`, or the first instant, in RFC 3339.
+    pub from: Option<String>,
+    /// The last day, or the first instant that is left out.
+    pub to: Option<String>,
+    /// The IANA time zone that days are cut in and times are shown in. UTC by default.
+    pub tz: Option<String>,
+    /// A value for any of the dimensions, by name.
+    #[serde(flatten)]
+    #[param(ignore)]
+    pub dimensions: BTreeMap<String, String>,
+}
+
+/// Describes [`ClickFilter::dimensions`] for OpenAPI.
+pub struct DimensionFilters;
+
+impl IntoParams for DimensionFilters {
+    fn into_params(_: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
+        let parameter = |dimension: Dimension| {
+            let builder = ParameterBuilder::new().name(dimension.name()).parameter_in(ParameterIn::Query);
+            builder.description(Some("Only clicks with this value")).schema(Some(String::schema())).build()
+        };
+        Dimension::ALL.map(parameter).into()
+    }
+}
+
+fn dimension_filter((name, text): (String, String)) -> Result<(Dimension, String)> {
+    let Some(dimension) = Dimension::ALL.into_iter().find(|dimension| dimension.name() == name) else {
+        let (name, known) = (format!("{name:.100}"), Dimension::ALL.map(Dimension::name).join(", "));
+        return Err(Error::invalid(
+            &name,
+            format!("there is no parameter `{name}`; the dimensions are slug, {known}"),
+        ));
+    };
+    let value =
+        dimension.value(&text).map_err(|wanted| Error::invalid(&name, format!("{name} must be {wanted}")))?;
+    Ok((dimension, value.into_owned()))
+}
+
+impl Engine {
+    /// Checks `filter`, and finds the links that it means. Deleted links are among them.
+    pub(crate) async fn select(
+        self: &Arc<Self>,
+        caller: Caller,
+        filter: ClickFilter,
+    ) -> Result<(Selection, Period)> {
+        caller.require(Permission::ReadLinks)?;
+        let ClickFilter { link, tag, domain, slug, from, to, tz, dimensions } = filter;
+        let period = Period::parse(from.as_deref(), to.as_deref(), tz.as_deref())?;
+        let filters = dimensions.into_iter().map(dimension_filter).collect::<Result<_>>()?;
+        for (field, text) in [("tag", &tag), ("slug", &slug)] {
+            check_line(field, text.as_deref().unwrap_or_default(), 2000)?;
+        }
+        self.check_domain(domain.as_deref())?;
+        let link = match link {
+            Some(id) => Some(vec![self.find_link(caller, &id).await?]),
+            None => None,
+        };
+        let workspace = caller.workspace;
+        let links = self.read(move |engine, sql| {
+            let tagged = tag.map(|tag| links::tagged(sql, workspace, tag.trim())).transpose()?;
+            let named = slug
+                .map(|slug| engine.links_named(sql, workspace, slugs::nfc(&slug).into_owned()))
+                .transpose()?;
+            let sets = [link, named, tagged].into_iter().flatten().map(|mut links| {
+                links.sort_unstable();
+                links.dedup();
+                links
+            });
+            let common = sets.reduce(|some, others| {
+                some.into_iter().filter(|link| others.binary_search(link).is_ok()).collect()
+            });
+            Ok(common.map_or(Links::All, Links::Only))
+        });
+        Ok((Selection { workspace, links: links.await?, seconds: period.seconds(), filters }, period))
+    }
+}

@@ -1,0 +1,68 @@
+//! Clicks as they reach the journal, from every node.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::ClickFilter;
+use super::latest::{After, newest};
+use super::period::Period;
+use super::view::ClickView;
+use crate::clicks::{Selection, read};
+use crate::{Caller, Code, Engine, Error, Result};
+
+pub(crate) const MAX_STREAMS: usize = 200;
+const POLL_EVERY: Duration = Duration::from_millis(250);
+const CLICKS_A_POLL: usize = 250;
+
+pub struct LiveClicks {
+    engine: Arc<Engine>,
+    selection: Arc<Selection>,
+    period: Period,
+    position: i64,
+    _place: OwnedSemaphorePermit,
+}
+
+pub struct LiveUpdate {
+    /// Oldest first.
+    pub clicks: Vec<ClickView>,
+    /// How many came before those, and were too many to send.
+    pub skipped: usize,
+}
+
+impl Engine {
+    /// Starts to follow the clicks that are stored from now on.
+    pub async fn live_clicks(self: &Arc<Self>, caller: Caller, filter: ClickFilter) -> Result<LiveClicks> {
+        let (selection, period) = self.select(caller, filter).await?;
+        let _place = self.streams.clone().try_acquire_owned().map_err(|_| {
+            Error::new(
+                Code::Unavailable,
+                format!("this server already has {MAX_STREAMS} live streams; try again later"),
+            )
+        })?;
+        let position = self.store.click_counts.read(read::journal_end).await?;
+        Ok(LiveClicks { engine: self.clone(), selection: Arc::new(selection), period, position, _place })
+    }
+}
+
+impl LiveClicks {
+    /// Waits a moment, and returns what has come since the last call. That may be nothing.
+    pub async fn next(&mut self) -> Result<LiveUpdate> {
+        tokio::time::sleep(POLL_EVERY).await;
+        let (selection, position) = (self.selection.clone(), self.position);
+        let ((clicks, seen), position) = self
+            .engine
+            .read_clicks(move |engine, sql| {
+                // After a rewind the journal may end before where this stream has read to.
+                let (days, end) =
+                    read::journal_after(engine, sql, &selection, position.min(read::journal_end(sql)?))?;
+                Ok((newest(sql, days, After::NOTHING, CLICKS_A_POLL)?, end))
+            })
+            .await?;
+        let clicks = clicks.into_iter().rev().map(|(_, found)| found).collect();
+        let clicks = self.engine.show_clicks(self.selection.workspace, &self.period, clicks).await?;
+        self.position = position;
+        Ok(LiveUpdate { skipped: seen - clicks.len(), clicks })
+    }
+}

@@ -1,0 +1,155 @@
+//! Statistics: totals, a series and every breakdown, all from one pass over one snapshot.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::period::Period;
+use super::series::{Point, series};
+use super::sums::Sums;
+use super::{ClickFilter, Interval};
+use crate::clicks::{Dimension, OTHER, Rank, Selection};
+use crate::cursor::check_limit;
+use crate::top::Top;
+use crate::{Caller, Engine, Result, slugs};
+
+#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct StatsQuery {
+    /// `day` by default.
+    #[param(inline)]
+    pub interval: Option<Interval>,
+    /// The most rows of each breakdown. The rest are added up as `other`.
+    #[param(minimum = 1, maximum = 1000, default = 100)]
+    pub limit: Option<usize>,
+    /// Whether to add the period of the same length before `from`.
+    pub compare: Option<bool>,
+    #[serde(flatten)]
+    #[param(ignore)]
+    pub filter: ClickFilter,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Stats {
+    #[serde(flatten)]
+    pub figures: Figures,
+    pub tz: String,
+    pub interval: Interval,
+    /// For each dimension, its values from the most clicked down. Each adds up to `clicks`.
+    pub by: BTreeMap<&'static str, Vec<Share>>,
+    pub top_links: Vec<TopLink>,
+    /// Only with `compare`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub previous: Option<Figures>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Figures {
+    /// Visits by people.
+    pub clicks: u64,
+    /// How many different pairs of address and agent those had, for each link and UTC day.
+    pub visitors: u64,
+    /// Visits by bots, `HEAD` requests and prefetches.
+    pub bots: u64,
+    /// It has no gaps, and adds up to `clicks` and `visitors`.
+    pub series: Vec<Point>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, ToSchema)]
+pub struct Share {
+    pub value: String,
+    pub clicks: u64,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct TopLink {
+    pub id: String,
+    pub slug: String,
+    pub short_url: String,
+    #[schema(required)]
+    pub title: Option<String>,
+    pub clicks: u64,
+}
+
+impl Figures {
+    fn new(sums: &Sums, period: &Period, interval: Interval, now: Timestamp) -> Result<Self> {
+        let (total, series) = (sums.total, series(period, interval, &sums.quarters, now)?);
+        Ok(Self { clicks: total.clicks, visitors: total.visitors, bots: total.bots, series })
+    }
+}
+
+/// The `limit` commonest values, and then what is left of `total`.
+fn breakdown<'a>(values: impl Iterator<Item = (&'a str, u64)>, limit: usize, total: u64) -> Vec<Share> {
+    let mut top = Top::new(limit);
+    values
+        .filter(|(value, _)| *value != OTHER)
+        .for_each(|(value, clicks)| top.offer((clicks, Reverse(value)), || ()));
+    let mut shares = Vec::from_iter(
+        top.finish().into_iter().map(|((clicks, value), ())| Share { value: value.0.into(), clicks }),
+    );
+    let rest = total - shares.iter().map(|share| share.clicks).sum::<u64>();
+    shares.extend((rest > 0).then(|| Share { value: OTHER.into(), clicks: rest }));
+    shares
+}
+
+impl Engine {
+    pub async fn stats(self: &Arc<Self>, caller: Caller, query: StatsQuery) -> Result<Stats> {
+        let (limit, interval) = (check_limit(query.limit, 100)?, query.interval.unwrap_or_default());
+        let (selection, period) = self.select(caller, query.filter).await?;
+        let now = self.clock().now().into();
+        let previous = query.compare.unwrap_or_default().then(|| period.previous(now)).transpose()?;
+        let (mut stats, ranks) = self
+            .read_clicks(move |engine, sql| {
+                let sums = Sums::of(engine, sql, &selection)?;
+                let figures = Figures::new(&sums, &period, interval, now)?;
+                let previous = previous.map(|period| {
+                    Figures::new(
+                        &Sums::of(engine, sql, &Selection { seconds: period.seconds(), ..selection })?,
+                        &period,
+                        interval,
+                        now,
+                    )
+                });
+                let by = Dimension::ALL.into_iter().zip(&sums.values).map(|(dimension, values)| {
+                    (
+                        dimension.name(),
+                        breakdown(
+                            values.iter().map(|(value, clicks)| (value.as_str(), *clicks)),
+                            limit,
+                            figures.clicks,
+                        ),
+                    )
+                });
+                let mut top = Top::new(limit);
+                sums.links
+                    .iter()
+                    .for_each(|(&link, &clicks)| top.offer(Rank { clicks: clicks as i64, link }, || ()));
+                let (by, previous, tz) = (by.collect(), previous.transpose()?, period.zone_name());
+                Ok((Stats { figures, tz, interval, by, top_links: Vec::new(), previous }, top.finish()))
+            })
+            .await?;
+        let mut labels =
+            self.labels(caller.workspace, ranks.iter().map(|(rank, ())| rank.link).collect()).await?;
+        let top_links = ranks.into_iter().filter_map(|(Rank { clicks, link }, ())| {
+            let label = labels.remove(&link)?;
+            let short_url = slugs::short_url(self.base_url(), &label.slug);
+            Some(TopLink {
+                id: link.to_string(),
+                slug: label.slug,
+                short_url,
+                title: label.title,
+                clicks: clicks as u64,
+            })
+        });
+        stats.top_links = top_links.collect();
+        // A deleted link may have the same slug as the one that took its place.
+        let mut slugs = BTreeMap::<&str, u64>::new();
+        stats.top_links.iter().for_each(|link| *slugs.entry(&link.slug).or_default() += link.clicks);
+        stats.by.insert("slug", breakdown(slugs.into_iter(), limit, stats.figures.clicks));
+        Ok(stats)
+    }
+}

@@ -1,0 +1,175 @@
+//! Imports a file of clicks.
+
+use std::collections::BTreeSet;
+use std::io::Read;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+use tokio::runtime::Handle;
+
+use super::DateOrder;
+use super::click_row::{self, RowReader, Target};
+use crate::accounts::Permission;
+use crate::clicks::Staging;
+use crate::clicks::format::Batch;
+use crate::ids::{LinkId, WorkspaceId};
+use crate::{Caller, Engine, Result};
+
+/// When this many slugs are remembered, all are forgotten.
+const MAX_TARGETS: usize = 500_000;
+
+#[derive(Clone, Default)]
+pub struct ImportOptions {
+    /// A WHATWG label. Without it, UTF-8 or what a byte-order mark says.
+    pub encoding: Option<String>,
+    pub date_order: Option<DateOrder>,
+    /// Check every row, and store none.
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct ImportReport {
+    /// The clicks in the rows that were accepted.
+    pub clicks: u64,
+    /// Those of them that were not there already.
+    pub added: u64,
+    pub refused_rows: u64,
+    pub ignored_columns: BTreeSet<String>,
+}
+
+/// Rows whose links have yet to be looked up.
+#[derive(Default)]
+struct Pending {
+    batch: Batch,
+    /// For each click, its line and the index of its target.
+    rows: Vec<(u64, usize)>,
+    refusals: Vec<(u64, String)>,
+}
+
+struct Import<'a, F> {
+    engine: &'a Arc<Engine>,
+    workspace: WorkspaceId,
+    staging: Option<Staging<'a>>,
+    targets: IndexSet<Target, RandomState>,
+    /// The link of each target that has been looked up.
+    links: Vec<Option<LinkId>>,
+    on_refusal: F,
+    report: ImportReport,
+}
+
+impl Engine {
+    /// Adds the clicks in `input` that are not there already. `on_refusal` gets the line and the
+    /// reason of each row that is left out. Nothing counts until the whole file has been read.
+    pub async fn import_clicks(
+        self: &Arc<Self>,
+        caller: Caller,
+        input: impl Read + Send + 'static,
+        options: ImportOptions,
+        on_refusal: impl FnMut(u64, &str) + Send + 'static,
+    ) -> Result<ImportReport> {
+        caller.require(Permission::ChangeLinks)?;
+        let (engine, workspace, runtime) = (self.clone(), caller.workspace, Handle::current());
+        crate::engine::aside(move || {
+            let staging = (!options.dry_run)
+                .then(|| runtime.block_on(Staging::start(&engine, workspace)))
+                .transpose()?;
+            let (targets, links, report) = Default::default();
+            let mut import =
+                Import { engine: &engine, workspace, staging, targets, links, on_refusal, report };
+            let outcome = import.run(input, &options, &runtime);
+            let ended = import.staging.map_or(Ok(()), |staging| runtime.block_on(staging.end()));
+            outcome.and(ended).map(|()| import.report)
+        })
+        .await
+    }
+}
+
+impl<F: FnMut(u64, &str)> Import<'_, F> {
+    fn run(&mut self, input: impl Read, options: &ImportOptions, runtime: &Handle) -> Result<()> {
+        let mut reader = RowReader {
+            engine: self.engine,
+            workspace: self.workspace,
+            date_order: options.date_order,
+            agents: HashMap::default(),
+        };
+        let mut pending = Pending::default();
+        self.report.ignored_columns =
+            click_row::layout().read(input, options.encoding.as_deref(), |line, row| {
+                match row
+                    .map_err(String::from)
+                    .and_then(|cells| reader.read(cells, &mut pending.batch.dictionary))
+                {
+                    Ok((_, click)) if click.count == 0 => {}
+                    Ok((target, click)) => {
+                        pending.rows.push((line, self.targets.insert_full(target).0));
+                        pending.batch.clicks.push(click);
+                    }
+                    Err(reason) => pending.refusals.push((line, reason)),
+                }
+                // A refused row may have added to the dictionary too.
+                if pending.batch.is_full() || pending.refusals.len() >= 1000 {
+                    runtime.block_on(self.stage(std::mem::take(&mut pending)))?;
+                }
+                Ok(())
+            })?;
+        runtime.block_on(self.stage(pending))?;
+        if let Some(staging) = &mut self.staging {
+            self.report.added = runtime.block_on(staging.commit())?;
+        }
+        Ok(())
+    }
+
+    async fn stage(&mut self, Pending { mut batch, rows, mut refusals }: Pending) -> Result<()> {
+        self.look_up_new_targets().await?;
+        let mut rows = rows.into_iter();
+        batch.clicks.retain_mut(|click| {
+            let (line, target) = rows.next().unwrap_or_default();
+            match self.links[target] {
+                Some(link) => click.link = link,
+                None => refusals.push((
+                    line,
+                    format!(
+                        "this workspace has no link with the slug {:?}",
+                        format!("{:.130}", self.targets[target].slug)
+                    ),
+                )),
+            }
+            self.links[target].is_some()
+        });
+        refusals.sort();
+        refusals.iter().for_each(|(line, reason)| (self.on_refusal)(*line, reason));
+        self.report.refused_rows += refusals.len() as u64;
+        self.report.clicks += batch.clicks.iter().map(|click| u64::from(click.count)).sum::<u64>();
+        if self.targets.len() > MAX_TARGETS {
+            (self.targets, self.links) = Default::default();
+        }
+        match &mut self.staging {
+            Some(staging) => staging.add(batch).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn look_up_new_targets(&mut self) -> Result<()> {
+        let (new, workspace) = (&self.targets[self.links.len()..], self.workspace);
+        let deleted = self
+            .engine
+            .labels(workspace, new.iter().filter_map(|target| target.deleted_link).collect())
+            .await?;
+        let slugs: BTreeSet<_> =
+            new.iter().map(|target| target.slug.clone()).filter(|slug| !slug.contains('\0')).collect();
+        let holders = self
+            .engine
+            .read(move |engine, sql| engine.holders(sql, workspace, &Vec::from_iter(slugs)))
+            .await?;
+        let link = |target: &Target| {
+            target
+                .deleted_link
+                .filter(|link| deleted.contains_key(link))
+                .or(holders.get(&target.slug).copied())
+        };
+        self.links.extend(new.iter().map(link));
+        Ok(())
+    }
+}

@@ -1,0 +1,155 @@
+//! A row of a click file: its columns, and the click that it stands for.
+
+use std::hash::Hasher;
+
+use brevi_agents::Agent;
+use foldhash::HashMap;
+use siphasher::sip::SipHasher13;
+
+use super::sheet::Layout;
+use super::{DateOrder, times};
+use crate::clicks::format::Dictionary;
+use crate::clicks::{Click, DAILY_TOTAL, Dimension, NOBODY};
+use crate::ids::{LinkId, WorkspaceId};
+use crate::{Engine, slugs};
+
+/// The columns before the dimensions, each with its other names. An export has all but the last.
+pub(super) const COLUMNS: [&[&str]; 10] = [
+    &["slug"],
+    &["time", "timestamp", "date", "datetime", "clicked_at"],
+    &["domain"],
+    &["bot", "is_bot"],
+    &["count"],
+    &["visitor"],
+    &["visitors"],
+    &["id"],
+    &["deleted_link"],
+    &["user_agent"],
+];
+/// The `visitor` of a day's total.
+pub(super) const TOTAL: &str = "total";
+/// An exported id is this, the click's origin in 6 hex digits, and 16 that make it unique.
+pub(super) const ID_PREFIX: &str = "clk_";
+const MAX_COUNT: u32 = 1_000_000_000;
+const MAX_AGENTS: usize = 50_000;
+
+pub(super) fn layout() -> Layout {
+    let names = |dimension: Dimension| match dimension {
+        Dimension::Referrer => vec!["referrer", "referer"],
+        _ => vec![dimension.name()],
+    };
+    Layout {
+        columns: COLUMNS.map(Vec::from).into_iter().chain(Dimension::ALL.map(names)).collect(),
+        required: 2,
+    }
+}
+
+/// What names a row's link.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Target {
+    pub slug: String,
+    /// An export gives this, since the slug may have gone to another link.
+    pub deleted_link: Option<LinkId>,
+}
+
+pub(super) struct RowReader<'a> {
+    pub engine: &'a Engine,
+    pub workspace: WorkspaceId,
+    pub date_order: Option<DateOrder>,
+    pub agents: HashMap<String, Agent>,
+}
+
+impl RowReader<'_> {
+    /// The click has no link yet.
+    pub(super) fn read(
+        &mut self,
+        cells: &[Option<&str>],
+        dictionary: &mut Dictionary,
+    ) -> Result<(Target, Click), String> {
+        let [slug, time, domain, bot, count, visitor, visitors, id, deleted_link, agent] =
+            std::array::from_fn(|index| cells[index].unwrap_or_default());
+        if slug.is_empty() {
+            return Err("it has no slug".into());
+        }
+        let slug = self.engine.base_url().slug_within(slug).unwrap_or_else(|| slugs::nfc(slug)).into_owned();
+        self.engine
+            .check_domain(Some(domain).filter(|domain| !domain.is_empty()))
+            .map_err(|error| error.message)?;
+        let second = times::parse(time, self.date_order)?.as_second();
+        // A day's grace allows for a local time that came without its offset.
+        if !(0..i64::from(self.engine.clock().now().second()) + 86_400).contains(&second) {
+            return Err("time is before 1970 or in the future".into());
+        }
+        let mut click = Click::new(self.workspace, LinkId(0), second as u32);
+        click.count = number("count", count, 1, MAX_COUNT)?;
+        click.visitor = self.visitor(visitor, &slug, click.day());
+        click.visitors =
+            number("visitors", visitors, 0, if click.visitor > NOBODY { 0 } else { click.count })?;
+        // In a file that has agents, an empty one is a bot's, unless the row says otherwise.
+        let agent = cells[COLUMNS.len() - 1].map(|_| self.agent(agent));
+        click.is_bot = match bot.to_ascii_lowercase().as_str() {
+            "" => agent.is_some_and(|agent| agent.is_bot),
+            "true" | "1" | "yes" => true,
+            "false" | "0" | "no" => false,
+            _ => return Err("bot must be true or false".into()),
+        };
+        // What is hashed is the meaning and not the spelling, so a file that is saved again is known.
+        let mut content = SipHasher13::new();
+        [slug.as_bytes(), &click.count.to_le_bytes(), &[click.is_bot.into()], id.as_bytes()]
+            .iter()
+            .for_each(|part| content.write(part));
+        for (dimension, cell) in Dimension::ALL.into_iter().zip(&cells[COLUMNS.len()..]) {
+            let text = match (dimension, cell.filter(|text| !text.is_empty()), agent) {
+                (Dimension::Device, None, Some(agent)) => Some(agent.device),
+                (Dimension::Os, None, Some(agent)) => Some(agent.os),
+                (Dimension::Browser, None, Some(agent)) => Some(agent.browser),
+                _ => *cell,
+            };
+            let Some(text) = text else { continue };
+            let value =
+                dimension.value(text).map_err(|wanted| format!("{} must be {wanted}", dimension.name()))?;
+            click.values[dimension as usize] = dictionary.number(dimension, &value);
+            if click.values[dimension as usize] != 0 {
+                content.write_u8(dimension as u8);
+                content.write(value.as_bytes());
+            }
+        }
+        let exported = id
+            .strip_prefix(ID_PREFIX)
+            .filter(|rest| rest.len() == 22)
+            .and_then(|rest| u32::from_str_radix(rest.get(..6)?, 16).ok());
+        click.origin = exported.unwrap_or_else(|| ((content.finish() >> 40) as u32).max(1));
+        Ok((Target { slug, deleted_link: LinkId::parse(deleted_link) }, click))
+    }
+
+    fn visitor(&self, text: &str, slug: &str, day: u32) -> u64 {
+        match (text, u64::from_str_radix(text.strip_prefix('v').unwrap_or_default(), 16)) {
+            ("", _) => NOBODY,
+            (TOTAL, _) => DAILY_TOTAL,
+            (_, Ok(hash)) if text.len() == 13 && hash > NOBODY => hash,
+            // Another program's name for a visitor may be an address, so it is hashed with a secret.
+            _ => Click::visitor_from(
+                self.engine.codec.fingerprint(self.workspace, &format!("{day} {slug} {text}")) as u64,
+            ),
+        }
+    }
+
+    fn agent(&mut self, text: &str) -> Agent {
+        let text = &text[..text.floor_char_boundary(512)];
+        if self.agents.len() >= MAX_AGENTS {
+            self.agents.clear();
+        }
+        self.agents
+            .get(text)
+            .copied()
+            .unwrap_or_else(|| *self.agents.entry(text.into()).or_insert(brevi_agents::classify(text)))
+    }
+}
+
+fn number(name: &str, text: &str, default: u32, max: u32) -> Result<u32, String> {
+    let number =
+        if text.is_empty() { Some(default) } else { text.strip_suffix(".0").unwrap_or(text).parse().ok() };
+    number
+        .filter(|number| *number <= max)
+        .ok_or_else(|| format!("{name} must be a whole number from 0 to {max}, in digits alone"))
+}
