@@ -54,15 +54,16 @@ pub fn agent(number: usize) -> String {
 pub const LANGUAGES: [&str; 6] =
     ["en-US,en;q=0.9", "de-DE,de;q=0.9", "fr-FR,fr;q=0.8", "ja", "pt-BR,pt;q=0.9", "es-ES,es"];
 
-/// Strings side by side in one allocation, so that picking one costs the client one cache miss.
+/// Strings to pick from at random.
 struct Pool {
     bytes: Vec<u8>,
     ends: Vec<u32>,
+    picks: Vec<usize>,
 }
 
 impl Pool {
     fn of(items: impl Iterator<Item = String>) -> Self {
-        let mut pool = Self { bytes: Vec::new(), ends: vec![0] };
+        let mut pool = Self { bytes: Vec::new(), ends: vec![0], picks: Vec::new() };
         for item in items {
             pool.bytes.extend(item.as_bytes());
             pool.ends.push(pool.bytes.len() as u32);
@@ -74,8 +75,16 @@ impl Pool {
         &self.bytes[self.ends[index] as usize..self.ends[index + 1] as usize]
     }
 
-    fn len(&self) -> usize {
-        self.ends.len() - 1
+    /// Picks are made ahead and read together, since waiting for memory one pick at a time would make
+    /// the client slower than the server.
+    fn pick(&mut self, random: &mut SmallRng) -> usize {
+        if self.picks.is_empty() {
+            let count = self.ends.len() - 1;
+            self.picks.extend((0..32).map(|_| random.random_range(0..count)));
+            let items: [&[u8]; 32] = std::array::from_fn(|index| self.get(self.picks[index]));
+            std::hint::black_box(items.map(|item| item[0] ^ item[item.len() / 2] ^ item[item.len() - 1]));
+        }
+        self.picks.pop().unwrap_or_default()
     }
 }
 
@@ -138,7 +147,7 @@ impl Workload for Visits {
     fn request(&mut self, out: &mut Vec<u8>) -> Option<usize> {
         let index = match &mut self.unvisited {
             Some(links) => links.next()?,
-            None => self.random.random_range(0..self.links.len()),
+            None => self.links.pick(&mut self.random),
         };
         out.extend(b"GET /");
         match self.kind {
@@ -146,8 +155,9 @@ impl Workload for Visits {
             _ => out.extend(self.link(index).0),
         }
         out.extend(b" HTTP/1.1\r\nHost: localhost\r\n");
-        for pool in &self.headers {
-            out.extend(pool.get(self.random.random_range(0..pool.len())));
+        for pool in &mut self.headers {
+            let index = pool.pick(&mut self.random);
+            out.extend(pool.get(index));
         }
         out.extend(b"\r\n");
         Some(index)

@@ -10,7 +10,7 @@ use crate::slugs::{from_path, is_route};
 
 /// An http(s) URL with an optional path and nothing else. It is shown without a final slash.
 #[derive(Clone, Debug)]
-pub struct BaseUrl(Url);
+pub struct BaseUrl(Url, String);
 
 impl FromStr for BaseUrl {
     type Err = String;
@@ -23,7 +23,8 @@ impl FromStr for BaseUrl {
         {
             return Err("it may have a path, but no credentials, query or fragment".into());
         }
-        Ok(Self(url))
+        let path = url.path().trim_end_matches('/').to_owned();
+        Ok(Self(url, path))
     }
 }
 
@@ -40,7 +41,7 @@ impl BaseUrl {
 
     /// The path that every route is under: empty, or such as `/go`.
     pub fn path(&self) -> &str {
-        self.0.path().trim_end_matches('/')
+        &self.1
     }
 
     /// The host, with its port if that is not the scheme's own.
@@ -55,8 +56,9 @@ impl BaseUrl {
     }
 
     /// What follows the base path and its slash in `path`, if `path` is under it.
+    #[inline]
     pub fn strip<'a>(&self, path: &'a str) -> Option<&'a str> {
-        match path.strip_prefix(self.path())? {
+        match if self.path().is_empty() { path } else { path.strip_prefix(self.path())? } {
             "" => Some(""),
             rest => rest.strip_prefix('/'),
         }

@@ -5,6 +5,7 @@
 
 mod accounts;
 mod base_url;
+mod by_text;
 mod changes;
 mod clicks;
 mod clock;

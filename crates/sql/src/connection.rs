@@ -7,12 +7,20 @@ use crate::{Error, FromValue, PostgresUrl, Row, Value, postgres, sqlite};
 /// Where a database lives.
 #[derive(Clone)]
 pub enum Location {
-    Sqlite(PathBuf),
+    Sqlite(PathBuf, RowSize),
     /// Writers that give the same `lock` take turns, as the writers of one SQLite file do.
     Postgres {
         url: Box<PostgresUrl>,
         lock: i64,
     },
+}
+
+/// What most of a SQLite file is, which decides the size of its pages and of their cache.
+#[derive(Clone, Copy)]
+pub enum RowSize {
+    Small,
+    /// Blobs of many kilobytes, which are read and written in order.
+    Large,
 }
 
 /// What a connection is for, which decides its page cache and its patience.
@@ -57,7 +65,7 @@ pub struct Sql(pub(crate) Box<dyn Driver>);
 impl Sql {
     pub(crate) fn connect(location: &Location, purpose: Purpose) -> Result<Self, Error> {
         Ok(Self(match location {
-            Location::Sqlite(path) => Box::new(sqlite::Connection::open(path, purpose)?),
+            Location::Sqlite(path, rows) => Box::new(sqlite::Connection::open(path, *rows, purpose)?),
             Location::Postgres { url, lock } => Box::new(postgres::Connection::open(url, *lock, purpose)?),
         }))
     }

@@ -16,7 +16,7 @@ mod sqlite;
 mod value;
 mod writer;
 
-pub use connection::{Location, Sql};
+pub use connection::{Location, RowSize, Sql};
 pub use error::Error;
 pub use migrate::{Schema, migrate};
 pub use postgres::PostgresUrl;

@@ -9,7 +9,7 @@ use rusqlite::{CachedStatement, ErrorCode, OpenFlags, ToSql, params_from_iter};
 
 use crate::connection::{Driver, OnRow, Purpose, Rows, insert_statement};
 use crate::value::Columns;
-use crate::{Error, Row, Value};
+use crate::{Error, Row, RowSize, Value};
 
 /// How many milliseconds a writer waits for another process to finish its turn.
 const TURN_WAIT_MS: i32 = 15_000;
@@ -17,7 +17,7 @@ const TURN_WAIT_MS: i32 = 15_000;
 pub(crate) struct Connection(rusqlite::Connection);
 
 impl Connection {
-    pub(crate) fn open(path: &Path, purpose: Purpose) -> Result<Self, Error> {
+    pub(crate) fn open(path: &Path, rows: RowSize, purpose: Purpose) -> Result<Self, Error> {
         let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         flags.set(OpenFlags::SQLITE_OPEN_CREATE, purpose == Purpose::Migrate);
         let mut connection = rusqlite::Connection::open_with_flags(path, flags)?;
@@ -28,16 +28,23 @@ impl Connection {
             attempts < TURN_WAIT_MS
         }))?;
         connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")?;
+        // Rare checkpoints copy an index page once for many changes to it.
+        let (page_bytes, cache_kib, log_pages) = match rows {
+            RowSize::Small => (4096, 32_768, 8192),
+            RowSize::Large => (16_384, 2048, 1024),
+        };
         match purpose {
             Purpose::Read => connection.execute_batch("PRAGMA query_only = ON")?,
-            // Rare checkpoints copy an index page once for many changes to it.
-            Purpose::Write => connection.execute_batch(
-                "PRAGMA secure_delete = FAST; PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864",
-            )?,
+            Purpose::Write => connection.execute_batch(&format!(
+                "PRAGMA secure_delete = FAST; PRAGMA cache_size = -{cache_kib};
+                 PRAGMA wal_autocheckpoint = {log_pages}; PRAGMA journal_size_limit = 67108864"
+            ))?,
             Purpose::Migrate => {
                 // Two connections that switch a new file to WAL together can fail without waiting.
-                let _turn = lock_beside(path).map_err(|error| Error::Unavailable(format!("{}: {error}", path.display())))?;
-                connection.execute_batch("PRAGMA journal_mode = WAL")?;
+                let _turn = lock_beside(path)
+                    .map_err(|error| Error::Unavailable(format!("{}: {error}", path.display())))?;
+                connection
+                    .execute_batch(&format!("PRAGMA page_size = {page_bytes}; PRAGMA journal_mode = WAL"))?;
             }
         }
         Ok(Self(connection))

@@ -23,7 +23,7 @@ fn on_postgres(url: &str) -> Location {
 fn location(store: &Store) -> Location {
     match &store.postgres {
         Some(server) => on_postgres(&server.url()),
-        None => Location::Sqlite(store.folder.path().join("test.db")),
+        None => Location::Sqlite(store.folder.path().join("test.db"), brevi_sql::RowSize::Small),
     }
 }
 

@@ -14,7 +14,6 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use brevi_engine::Engine;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use tokio::runtime::{Builder, Runtime};
 
 use crate::settings::{self, Settings, Sources};
 
@@ -61,7 +60,7 @@ pub fn run() -> ExitCode {
     tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false).init();
     let outcome = Sources::gather(&arguments).and_then(|sources| {
         let settings = Settings::read(&sources)?;
-        let runtime = runtime()?;
+        let runtime = crate::server::runtime()?;
         let outcome = runtime.block_on(async {
             match cli.command {
                 Command::Serve(serve) => serve.run(&settings).await,
@@ -85,16 +84,6 @@ pub fn run() -> ExitCode {
         tell(format_args!("error: {message}"));
         ExitCode::FAILURE
     })
-}
-
-/// On one core, a runtime that never hands work between threads is the faster one.
-fn runtime() -> io::Result<Runtime> {
-    match std::thread::available_parallelism().map_or(1, usize::from) {
-        1 => Builder::new_current_thread(),
-        _ => Builder::new_multi_thread(),
-    }
-    .enable_all()
-    .build()
 }
 
 #[derive(PartialEq, Eq)]

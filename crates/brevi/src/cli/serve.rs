@@ -58,7 +58,7 @@ impl Serve {
             warnings: Warnings::default(),
             draining,
         };
-        server::run(listener, Arc::new(app)).await;
+        server::run(listener, server::Cores::start()?, Arc::new(app)).await;
         engine.stop().await?;
         tracing::info!("stopped");
         Ok(ExitCode::SUCCESS)

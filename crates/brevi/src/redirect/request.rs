@@ -10,15 +10,15 @@ use crate::app::App;
 use crate::warnings::Warning;
 
 /// A `GET` or `HEAD`, however it arrived.
-pub struct Head<'a> {
+pub struct Head<'h, 'a> {
     pub peer: IpAddr,
     pub is_head: bool,
     /// The path and the query.
     pub target: &'a str,
-    pub headers: &'a [Header<'a>],
+    pub headers: &'h [Header<'a>],
 }
 
-impl<'a> Head<'a> {
+impl<'a> Head<'_, 'a> {
     /// `None` if the path is not under the base URL.
     #[inline]
     pub fn visit(&self, app: &App) -> Option<Visit<'a>> {

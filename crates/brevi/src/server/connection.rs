@@ -10,8 +10,9 @@ use hyper::server::conn::{http1, http2};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::net::TcpStream;
 
+use super::desk::Exit;
 use super::front::{Front, Routes};
-use super::lane::{Exit, Lane};
+use super::lane::Lane;
 use super::socket::Socket;
 use super::watchdog::{Order, Watch, Watchdog};
 use crate::app::App;

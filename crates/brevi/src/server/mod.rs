@@ -1,6 +1,8 @@
 //! The HTTP server: accepts connections, bounds them, and drains them at the stop.
 
 mod connection;
+mod cores;
+mod desk;
 mod front;
 mod handback;
 mod lane;
@@ -17,6 +19,7 @@ use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::Semaphore;
 
 use self::connection::Connections;
+pub use self::cores::{Cores, runtime};
 use self::watchdog::Order;
 use crate::app::App;
 
@@ -36,7 +39,7 @@ pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
 }
 
 /// Serves until the app is draining, and then until the requests in flight have been answered.
-pub async fn run(listener: TcpListener, app: Arc<App>) {
+pub async fn run(listener: TcpListener, cores: Cores, app: Arc<App>) {
     let server = Arc::new(Connections::new(&app));
     let limit = connection_limit();
     let places = Arc::new(Semaphore::new(limit as usize));
@@ -47,10 +50,7 @@ pub async fn run(listener: TcpListener, app: Arc<App>) {
         }
     };
     let serve = async {
-        let accepting =
-            app.draining.clone().run_until_cancelled_owned(accept(listener, server.clone(), places.clone()));
-        // On a worker thread, a new connection's task starts where it was accepted.
-        let _ = tokio::spawn(accepting).await;
+        app.draining.run_until_cancelled(accept(listener, cores, &server, &places)).await;
         tracing::info!("stopping: finishing the requests in flight");
         server.watchdog.order_all(Order::Finish);
         if tokio::time::timeout(DRAIN_PATIENCE, places.acquire_many(limit)).await.is_err() {
@@ -74,12 +74,12 @@ fn connection_limit() -> u32 {
     files.saturating_sub(SPARE_FILES).clamp(16, MAX_CONNECTIONS) as u32
 }
 
-async fn accept(listener: TcpListener, server: Arc<Connections>, places: Arc<Semaphore>) {
+async fn accept(listener: TcpListener, mut cores: Cores, server: &Arc<Connections>, places: &Arc<Semaphore>) {
     while let Ok(place) = places.clone().acquire_owned().await {
         match listener.accept().await {
             Ok((stream, peer)) => {
                 let server = server.clone();
-                tokio::spawn(async move {
+                cores.deal(stream, async move |stream| {
                     server.serve(stream, peer.ip().to_canonical()).await;
                     drop(place);
                 });

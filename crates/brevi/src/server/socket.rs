@@ -36,15 +36,12 @@ impl Socket {
         }
     }
 
-    /// Moves into `buffer` what fits of the bytes that were put back, and returns how many.
+    /// Moves the bytes that were put back to the end of `buffer`.
     #[inline]
-    pub fn take_unread(&mut self, buffer: &mut ReadBuf<'_>) -> usize {
-        let length = self.unread.len().min(buffer.remaining());
-        if length > 0 {
-            buffer.put_slice(&self.unread[..length]);
-            self.unread = self.unread.split_off(length);
+    pub fn take_unread(&mut self, buffer: &mut Vec<u8>) {
+        if !self.unread.is_empty() {
+            buffer.extend(std::mem::take(&mut self.unread));
         }
-        length
     }
 }
 
@@ -55,8 +52,9 @@ impl AsyncRead for Socket {
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
         let before = buffer.filled().len();
-        if self.take_unread(buffer) == 0 {
-            ready!(Pin::new(&mut self.stream).poll_read(context, buffer))?;
+        match self.unread.len().min(buffer.remaining()) {
+            0 => ready!(Pin::new(&mut self.stream).poll_read(context, buffer))?,
+            length => buffer.put_slice(self.unread.drain(..length).as_slice()),
         }
         self.watch.may_have_unread.store(buffer.filled().len() > before, Relaxed);
         Poll::Ready(Ok(()))

@@ -23,7 +23,7 @@ pub(crate) struct Click {
     pub workspace: u32,
     /// Since 1970.
     pub second: u32,
-    /// Zero for a click that Brevi served. For an imported one, a hash of 24 bits of its row.
+    /// Zero for a click that Brevi served. For an imported one, a short hash of its row.
     pub origin: u32,
     /// How many clicks this stands for: more than one only in history that came as a total.
     pub count: u32,

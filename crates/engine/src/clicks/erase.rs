@@ -49,7 +49,7 @@ impl Engine {
 }
 
 fn clicked_days(sql: &Sql, workspace: WorkspaceId, link: LinkId) -> Result<Vec<u32>> {
-    let (links, mut days) = (Links::Only(vec![link]), Vec::new());
+    let (links, mut days) = (Links::only([link]), Vec::new());
     for run in table::list(sql, workspace, 0..=u32::MAX / DAY)? {
         if days.last() != Some(&run.day)
             && let Some(packed) = Run::stored(run.id).next_clicks(sql, &links)?

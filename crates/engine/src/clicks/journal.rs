@@ -10,7 +10,7 @@ use crate::error::damaged;
 use crate::{Result, Time};
 
 /// Room for twice what a fold waits for.
-const CACHE_BYTES: u64 = 32 << 20;
+const CACHE_BYTES: u64 = 16 << 20;
 
 /// A batch on its way to the journal.
 pub(super) struct Delivery {

@@ -1,6 +1,9 @@
 //! Which clicks a reader wants.
 
 use std::ops::Range;
+use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::format::{Columns, Field, Names};
 use super::{DAY, Dimension};
@@ -9,39 +12,32 @@ use crate::ids::{LinkId, WorkspaceId};
 #[derive(Clone)]
 pub(crate) enum Links {
     All,
-    /// In order, without repeats.
-    Only(Vec<LinkId>),
+    /// In order, and as a set.
+    Only(Arc<(Vec<LinkId>, HashSet<LinkId>)>),
 }
 
 impl Links {
-    /// The first and the last of them from `link` on.
-    pub(super) fn span_from(&self, link: LinkId) -> Option<(LinkId, LinkId)> {
-        match self {
-            Self::All => Some((link, LinkId(i64::MAX))),
-            Self::Only(links) => {
-                Some((*links.get(links.partition_point(|&other| other < link))?, *links.last()?))
-            }
-        }
+    pub(crate) fn only(links: impl IntoIterator<Item = LinkId>) -> Self {
+        let set = HashSet::from_iter(links);
+        let mut sorted = Vec::from_iter(set.iter().copied());
+        sorted.sort_unstable();
+        Self::Only(Arc::new((sorted, set)))
     }
 
-    pub(super) fn contains(&self, link: LinkId) -> bool {
-        self.span_from(link).is_some_and(|(next, _)| next == link)
+    /// The first and the last of them from `link` on.
+    pub(super) fn span_from(&self, link: LinkId) -> Option<(LinkId, LinkId)> {
+        let Self::Only(links) = self else { return Some((link, LinkId(i64::MAX))) };
+        Some((*links.0.get(links.0.partition_point(|&other| other < link))?, *links.0.last()?))
     }
 
     pub(super) fn rows(&self, columns: &Columns<'_>) -> Vec<usize> {
         let mut rows = columns.all_rows();
-        match (self, columns.only_link()) {
-            (Self::All, _) => {}
-            (_, Some(link)) => rows.truncate(if self.contains(link) { usize::MAX } else { 0 }),
-            (Self::Only(_), None) => {
-                // In a run, a link's rows are side by side.
-                let (link, mut last) = (columns.links(), (LinkId(-1), false));
-                keep(&mut rows, |row| {
-                    if link(row) != last.0 {
-                        last = (link(row), self.contains(link(row)));
-                    }
-                    last.1
-                });
+        let Self::Only(links) = self else { return rows };
+        match columns.only_link() {
+            Some(link) => rows.truncate(if links.1.contains(&link) { usize::MAX } else { 0 }),
+            None => {
+                let link = columns.links();
+                keep(&mut rows, |row| links.1.contains(&link(row)));
             }
         }
         rows

@@ -1,7 +1,8 @@
 //! The process cache, bounded in bytes.
 //!
-//! A fill holds a placeholder from before it reads SQL. Forgetting a slug removes the placeholder,
-//! so a fill that began before a change cannot land after it. Other misses wait on the placeholder.
+//! A fill takes a ticket for the links, and a placeholder among the unknown slugs, before it reads SQL.
+//! Forgetting a slug voids both, so a fill that began before a change cannot land after it. Other
+//! misses of the slug wait on the placeholder.
 
 use std::time::{Duration, Instant};
 
@@ -10,7 +11,7 @@ use foldhash::fast::RandomState;
 use quick_cache::Weighter;
 use quick_cache::sync::{Cache, DefaultLifecycle};
 
-use super::target::Target;
+use super::targets::Targets;
 use crate::ids::DomainId;
 use crate::slugs;
 
@@ -57,38 +58,36 @@ impl Finding {
 #[derive(Clone)]
 pub(super) struct Bytes;
 
-impl Weighter<Name, Target> for Bytes {
-    fn weight(&self, name: &Name, target: &Target) -> u64 {
-        (SLOT_BYTES + name.heap_bytes() + target.heap_bytes()) as u64
-    }
-}
-
 impl Weighter<Name, Finding> for Bytes {
     fn weight(&self, name: &Name, _: &Finding) -> u64 {
         (SLOT_BYTES + size_of::<Finding>() + 2 * name.heap_bytes()) as u64
     }
 }
 
-pub(super) type Shelf<V> = Cache<Name, V, Bytes, RandomState>;
+pub(super) type Shelf = Cache<Name, Finding, Bytes, RandomState>;
 
 /// Unknown slugs are kept apart from links, so that a scanner cannot push real links out.
 pub(crate) struct LinkCache {
-    pub(super) targets: Shelf<Target>,
-    pub(super) unknown: Shelf<Finding>,
+    pub(super) targets: Targets,
+    pub(super) unknown: Shelf,
     /// By folded spelling.
-    pub(super) any_case: Shelf<Finding>,
+    pub(super) any_case: Shelf,
 }
 
 impl LinkCache {
     pub(crate) fn new(bytes: u64) -> Self {
         let side = bytes / SIDE_SHARE;
-        Self { targets: shelf(bytes - 2 * side), unknown: shelf(side), any_case: shelf(side) }
+        Self {
+            targets: Targets::new((bytes - 2 * side) as usize),
+            unknown: shelf(side),
+            any_case: shelf(side),
+        }
     }
 
     /// Drops all that depends on `slug`.
     pub(crate) fn forget(&self, domain: DomainId, slug: &str) {
         let name = Name::new(domain, slug);
-        self.targets.remove(&name);
+        self.targets.forget(domain, slug);
         self.unknown.remove(&name);
         self.any_case.remove(&Name::new(domain, &slugs::fold(slug)));
     }
@@ -100,9 +99,6 @@ impl LinkCache {
     }
 }
 
-fn shelf<V: Clone>(bytes: u64) -> Shelf<V>
-where
-    Bytes: Weighter<Name, V>,
-{
-    Cache::with((bytes / 192) as usize, bytes, Bytes, RandomState::default(), DefaultLifecycle::default())
+fn shelf(bytes: u64) -> Shelf {
+    Cache::with((bytes / 128) as usize, bytes, Bytes, RandomState::default(), DefaultLifecycle::default())
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use brevi_sql::Sql;
 use ecow::EcoString;
 
 use super::cache::{Finding, Name};
@@ -26,51 +27,50 @@ impl Engine {
         {
             return Ok(Some(target));
         }
-        match self.in_any_case(Name::new(domain, &slugs::fold(trimmed))).await? {
+        let folded = Name::new(domain, &slugs::fold(trimmed));
+        self.cache.any_case.remove_if(&folded, Finding::is_old);
+        let name = folded.clone();
+        let load = self.store.lookups.read(move |sql| in_any_case(sql, &name).map(Finding::new));
+        match self.cache.any_case.get_or_insert_async(&folded, load).await?.slug {
             Some(slug) => self.exact(Name { domain, slug }).await,
             None => Ok(None),
         }
     }
 
     async fn exact(self: &Arc<Self>, name: Name) -> Result<Option<Target>> {
-        let target_slot = match self.cache.targets.get_value_or_guard_async(&name).await {
-            Ok(target) => return Ok(Some(target)),
-            Err(slot) => slot,
-        };
+        let cached = || self.cache.targets.get(name.domain, &name.slug);
+        if let Some(target) = cached() {
+            return Ok(Some(target));
+        }
         // Out of touch, even a slug that was unknown a moment ago may exist by now.
         self.require_store()?;
         self.cache.unknown.remove_if(&name, Finding::is_old);
-        let Err(unknown_slot) = self.cache.unknown.get_value_or_guard_async(&name).await else {
+        let Err(placeholder) = self.cache.unknown.get_value_or_guard_async(&name).await else {
             return Ok(None);
         };
-        let engine = self.clone();
+        // Whoever held the placeholder before may have found it.
+        if let Some(target) = cached() {
+            return Ok(Some(target));
+        }
+        let (engine, ticket) = (self.clone(), self.cache.targets.ticket(name.domain, &name.slug));
         let found =
             self.store.lookups.read(move |sql| Target::load(&engine, sql, name.domain, &name.slug)).await?;
         let Some((target, position)) = found else {
-            let _ = unknown_slot.insert(Finding::new(None));
+            let _ = placeholder.insert(Finding::new(None));
             return Ok(None);
         };
         if self.follower.has_seen(position) {
-            let _ = target_slot.insert(target.clone());
+            self.cache.targets.insert(target.clone(), ticket);
         }
         Ok(Some(target))
     }
+}
 
-    /// The custom slug with this folded spelling, if only one fits. A deleted one gives way.
-    async fn in_any_case(&self, folded: Name) -> Result<Option<EcoString>> {
-        self.cache.any_case.remove_if(&folded, Finding::is_old);
-        let name = folded.clone();
-        let load = self.store.lookups.read(move |sql| {
-            let mut holders = table::alike(sql, name.domain, [name.slug.as_str()].into_iter())?;
-            if holders.len() > 1 {
-                holders.retain(|holder| !holder.is_deleted);
-            }
-            Result::<_>::Ok(Finding::new(if let [only] = &holders[..] {
-                Some(only.slug.as_str().into())
-            } else {
-                None
-            }))
-        });
-        Ok(self.cache.any_case.get_or_insert_async(&folded, load).await?.slug)
+/// The custom slug with this folded spelling, if only one fits. A deleted one gives way.
+fn in_any_case(sql: &Sql, folded: &Name) -> Result<Option<EcoString>> {
+    let mut holders = table::alike(sql, folded.domain, [folded.slug.as_str()].into_iter())?;
+    if holders.len() > 1 {
+        holders.retain(|holder| !holder.is_deleted);
     }
+    Ok(if let [only] = &holders[..] { Some(only.slug.as_str().into()) } else { None })
 }

@@ -3,12 +3,12 @@
 mod cache;
 mod lookup;
 mod target;
+mod targets;
 
 use std::net::IpAddr;
 use std::sync::Arc;
 
 pub(crate) use self::cache::LinkCache;
-use self::cache::Name;
 use self::target::Target;
 use crate::ids::DomainId;
 use crate::{Engine, Result, Status, Time, slugs};
@@ -71,37 +71,38 @@ impl Redirect {
 }
 
 impl Engine {
-    /// Redirects from memory, if the exact slug is there and its link is active. Otherwise nothing
-    /// has happened. This neither waits nor allocates.
+    /// Redirects those of `visits` whose exact slug is in memory and whose link is active, and gives
+    /// `each` the index and the redirect. Nothing happens to the others. This never waits.
     #[inline]
-    pub fn redirect_cached(&self, visit: &Visit<'_>) -> Option<Redirect> {
-        match self.answer(self.cached(&slugs::from_path(visit.path)?)?, visit) {
-            Answer::Redirect(redirect) => Some(redirect),
-            Answer::NotFound | Answer::Gone(_) => None,
+    pub fn redirect_cached(&self, visits: &[Visit<'_>], mut each: impl FnMut(usize, &Redirect)) {
+        if visits.len() > 1 {
+            self.cache.targets.warm(visits.iter().map(|visit| (DomainId::MAIN, visit.path)));
+        }
+        let now = self.clock().now();
+        for (index, visit) in visits.iter().enumerate() {
+            let target =
+                slugs::from_path(visit.path).and_then(|slug| self.cache.targets.get(DomainId::MAIN, &slug));
+            if let Some(Answer::Redirect(redirect)) = target.map(|target| self.answer(target, visit, now)) {
+                each(index, &redirect);
+            }
         }
     }
 
     /// Answers any visit. It fails, and never says "not found", when the store cannot be asked.
     pub async fn visit(self: &Arc<Self>, visit: &Visit<'_>) -> Result<Answer> {
         let Some(slug) = slugs::from_path(visit.path) else { return Ok(Answer::NotFound) };
-        let target = match self.cached(&slug) {
+        let target = match self.cache.targets.get(DomainId::MAIN, &slug) {
             None => Box::pin(self.promptly(self.find_target(DomainId::MAIN, &slug))).await?,
             cached => cached,
         };
         if target.is_none() {
             self.unknown_slugs.note(&slug);
         }
-        Ok(target.map_or(Answer::NotFound, |target| self.answer(target, visit)))
+        Ok(target.map_or(Answer::NotFound, |target| self.answer(target, visit, self.clock().now())))
     }
 
     #[inline]
-    fn cached(&self, slug: &str) -> Option<Target> {
-        self.cache.targets.get(&Name::new(DomainId::MAIN, slug))
-    }
-
-    #[inline]
-    fn answer(&self, target: Target, visit: &Visit<'_>) -> Answer {
-        let now = self.clock().now();
+    fn answer(&self, target: Target, visit: &Visit<'_>, now: Time) -> Answer {
         match target.lifespan().status(now) {
             Status::Active => {
                 let facts = target.facts();

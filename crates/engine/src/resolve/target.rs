@@ -1,6 +1,7 @@
 //! What a redirect needs to know of a link, in one allocation.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
 
 use brevi_sql::{Sql, values};
 use triomphe::ThinArc;
@@ -14,16 +15,52 @@ pub(super) struct Facts {
     pub link: LinkId,
     pub workspace: WorkspaceId,
     pub permanent: bool,
+    /// For the cache: whether it has been visited lately.
+    pub is_in_use: AtomicBool,
+    domain: DomainId,
+    slug_length: u16,
     /// Where the destination's query lies in it, if that has UTM parameters.
     campaign: Range<u16>,
     /// `None` for a link that is simply on, as most are, so that those stay small.
     lifespan: Option<Box<Lifespan>>,
 }
 
+/// The facts, followed by the slug and the destination.
 #[derive(Clone)]
 pub(super) struct Target(ThinArc<Facts, u8>);
 
 impl Target {
+    fn new(
+        (domain, slug): (DomainId, &str),
+        (link, workspace): (LinkId, WorkspaceId),
+        permanent: bool,
+        lifespan: Lifespan,
+        url: &str,
+    ) -> Self {
+        let facts = Facts {
+            link,
+            workspace,
+            permanent,
+            is_in_use: false.into(),
+            domain,
+            slug_length: slug.len() as u16,
+            campaign: campaign_in(url),
+            lifespan: (lifespan != Lifespan::ENDLESS).then(|| Box::new(lifespan)),
+        };
+        Self(ThinArc::from_header_and_slice(facts, [slug, url].concat().as_bytes()))
+    }
+
+    #[cfg(test)]
+    pub(super) fn example(slug: &str) -> Self {
+        Self::new(
+            (DomainId::MAIN, slug),
+            (LinkId(1), WorkspaceId::DEFAULT),
+            false,
+            Lifespan::ENDLESS,
+            "https://example.com/",
+        )
+    }
+
     /// Reads the link that `slug` names exactly, with the log position of its last change.
     pub(super) fn load(
         engine: &Engine,
@@ -38,28 +75,28 @@ impl Target {
             |row| {
                 let lifespan = Lifespan { deleted_at: row.get(3)?, disabled: row.get(4)?, starts_at: row.get(5)?, expires_at: row.get(6)? };
                 let url = engine.codec.decode(row.get(7)?);
-                let facts = Facts {
-                    campaign: campaign_in(&url),
-                    link: row.get(0)?,
-                    workspace: row.get(1)?,
-                    permanent: row.get(2)?,
-                    lifespan: (lifespan != Lifespan::ENDLESS).then(|| Box::new(lifespan)),
-                };
-                Ok((Self(ThinArc::from_header_and_slice(facts, url.as_bytes())), row.get(8)?))
+                Ok((Self::new((domain, slug), (row.get(0)?, row.get(1)?), row.get(2)?, lifespan, &url), row.get(8)?))
             },
         )?)
     }
 
+    #[inline]
     pub(super) fn facts(&self) -> &Facts {
         &self.0.header.header
+    }
+
+    #[inline]
+    pub(super) fn name(&self) -> (DomainId, &[u8]) {
+        (self.facts().domain, &self.0.slice[..self.facts().slug_length.into()])
     }
 
     pub(super) fn lifespan(&self) -> &Lifespan {
         self.facts().lifespan.as_deref().unwrap_or(&Lifespan::ENDLESS)
     }
 
+    #[inline]
     pub(super) fn location(&self) -> &[u8] {
-        &self.0.slice
+        &self.0.slice[self.facts().slug_length.into()..]
     }
 
     /// The destination's query if it has UTM parameters, and else nothing.
@@ -68,10 +105,10 @@ impl Target {
         &self.location()[start.into()..end.into()]
     }
 
-    /// The heap that this holds: its count, length, facts and destination, and any lifespan.
+    /// The heap that this holds: its count, length, facts and text, and any lifespan.
     pub(super) fn heap_bytes(&self) -> usize {
         let lifespan = if self.facts().lifespan.is_some() { size_of::<Lifespan>() } else { 0 };
-        (2 * size_of::<usize>() + size_of::<Facts>() + self.location().len()).next_multiple_of(16) + lifespan
+        (2 * size_of::<usize>() + size_of::<Facts>() + self.0.slice.len()).next_multiple_of(16) + lifespan
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use serde::Deserialize;
 use utoipa::openapi::path::{Parameter, ParameterBuilder, ParameterIn};
 use utoipa::{IntoParams, PartialSchema};
@@ -87,15 +88,8 @@ impl Engine {
             let named = slug
                 .map(|slug| engine.links_named(sql, workspace, slugs::nfc(&slug).into_owned()))
                 .transpose()?;
-            let sets = [link, named, tagged].into_iter().flatten().map(|mut links| {
-                links.sort_unstable();
-                links.dedup();
-                links
-            });
-            let common = sets.reduce(|some, others| {
-                some.into_iter().filter(|link| others.binary_search(link).is_ok()).collect()
-            });
-            Ok(common.map_or(Links::All, Links::Only))
+            let sets = [link, named, tagged].into_iter().flatten().map(HashSet::from_iter);
+            Ok(sets.reduce(|some, others| &some & &others).map_or(Links::All, Links::only))
         });
         Ok((Selection { workspace, links: links.await?, seconds: period.seconds(), filters }, period))
     }

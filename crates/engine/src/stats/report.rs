@@ -118,7 +118,7 @@ impl Engine {
                     (
                         dimension.name(),
                         breakdown(
-                            values.iter().map(|(value, clicks)| (value.as_str(), *clicks)),
+                            values.values().map(|(clicks, value)| (value.as_str(), *clicks)),
                             limit,
                             figures.clicks,
                         ),

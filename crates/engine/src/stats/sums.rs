@@ -5,6 +5,7 @@ use ecow::EcoString;
 use foldhash::HashMap;
 use jiff::Timestamp;
 
+use crate::by_text::ByText;
 use crate::clicks::format::{Names, QUARTER, Quarter, Totals};
 use crate::clicks::{DAY, DIMENSIONS, Dimension, Selection, read};
 use crate::ids::LinkId;
@@ -17,7 +18,8 @@ const MAX_VALUES: usize = 200_000;
 pub(super) struct Sums {
     pub total: Quarter,
     pub quarters: Vec<(Timestamp, Quarter)>,
-    pub values: [HashMap<EcoString, u64>; DIMENSIONS],
+    /// The clicks of each value. Its text is boxed to keep the table small.
+    pub values: [ByText<(u64, Box<EcoString>)>; DIMENSIONS],
     pub links: HashMap<LinkId, u64>,
 }
 
@@ -40,14 +42,12 @@ impl Sums {
         {
             for &(number, clicks) in values {
                 let value = names.get(dimension, number);
-                match sums.get_mut(value) {
-                    Some(sum) => *sum += clicks,
-                    None => drop(sums.insert(value.into(), clicks)),
-                }
+                sums.get_or_insert(value.as_bytes(), || (0, Box::new(value.into()))).0 += clicks;
             }
             if sums.len() > MAX_VALUES {
-                let median = *Vec::from_iter(sums.values().copied()).select_nth_unstable(sums.len() / 2).1;
-                sums.retain(|_, clicks| *clicks > median);
+                let median =
+                    *Vec::from_iter(sums.values().map(|sum| sum.0)).select_nth_unstable(sums.len() / 2).1;
+                sums.retain(|sum| sum.0 > median);
             }
         }
         totals.links().for_each(|(link, clicks)| *self.links.entry(link).or_default() += clicks);

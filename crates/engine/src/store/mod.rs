@@ -4,7 +4,7 @@ mod codec;
 
 use std::path::{Path, PathBuf};
 
-use brevi_sql::{Location, PostgresUrl, Readers, Schema, Writer};
+use brevi_sql::{Location, PostgresUrl, Readers, RowSize, Schema, Writer};
 
 pub(crate) use self::codec::Codec;
 use crate::{Error, Result};
@@ -70,8 +70,8 @@ impl Store {
                     Error::unavailable(&format!("cannot create {}: {error}", folder.display()))
                 })?;
                 (
-                    Location::Sqlite(folder.join(LINKS_FILE)),
-                    Location::Sqlite(folder.join("clicks.db")),
+                    Location::Sqlite(folder.join(LINKS_FILE), RowSize::Small),
+                    Location::Sqlite(folder.join("clicks.db"), RowSize::Large),
                     cores.clamp(1, 8),
                 )
             }

@@ -118,7 +118,9 @@ impl RowReader<'_> {
             .strip_prefix(ID_PREFIX)
             .filter(|rest| rest.len() == 22)
             .and_then(|rest| u32::from_str_radix(rest.get(..6)?, 16).ok());
-        click.origin = exported.unwrap_or_else(|| ((content.finish() >> 40) as u32).max(1));
+        // It only has to tell apart the clicks of one visitor in one second.
+        let bits = if click.visitor > NOBODY { 12 } else { 24 };
+        click.origin = exported.unwrap_or_else(|| (content.finish() as u32 >> (32 - bits)).max(1));
         Ok((Target { slug, deleted_link: LinkId::parse(deleted_link) }, click))
     }
 

@@ -57,7 +57,7 @@ impl Engine {
             sorted.sort_unstable();
             sorted.dedup();
             let mut counts =
-                engine.unfolded_counts(sql, &Selection::of(workspace, Links::Only(sorted.clone())))?;
+                engine.unfolded_counts(sql, &Selection::of(workspace, Links::only(links.clone())))?;
             let mut chunk = (LinkId(-1), Vec::new());
             for link in sorted {
                 if link > chunk.0 {

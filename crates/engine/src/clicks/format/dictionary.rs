@@ -1,10 +1,9 @@
 //! The text of values. Each batch and run has its own, so none grows with what visitors send.
 
 use brevi_sql::Error;
-use ecow::EcoString;
-use foldhash::fast::RandomState;
-use indexmap::IndexSet;
+use serde_bytes::Bytes;
 
+use crate::by_text::ByText;
 use crate::clicks::{Click, DIMENSIONS, Dimension, OTHER, UNKNOWN};
 
 /// The most values of one dimension in a dictionary. Any more are `other`.
@@ -14,73 +13,87 @@ const RESERVED: [&str; 2] = [UNKNOWN, OTHER];
 
 /// Gives values their numbers.
 #[derive(Default)]
-pub(crate) struct Dictionary([IndexSet<EcoString, RandomState>; DIMENSIONS]);
+pub(crate) struct Dictionary([Values; DIMENSIONS]);
+
+#[derive(Default)]
+struct Values {
+    numbers: ByText<u16>,
+    /// The values side by side, and the length of each.
+    text: String,
+    lengths: Vec<u8>,
+}
 
 impl Dictionary {
-    /// `value` has no control characters.
+    /// `value` is at most 255 bytes.
     #[inline]
     pub(crate) fn number(&mut self, dimension: Dimension, value: &str) -> u16 {
-        let values = &mut self.0[dimension as usize];
-        let number = match RESERVED.iter().position(|word| *word == value) {
-            Some(number) => number,
-            None => match values.get_index_of(value) {
-                Some(index) => RESERVED.len() + index,
-                None if values.len() < MAX_VALUES => RESERVED.len() + values.insert_full(value.into()).0,
-                None => 1,
-            },
-        };
-        number as u16
+        if let Some(number) = RESERVED.iter().position(|word| *word == value) {
+            return number as u16;
+        }
+        let Values { numbers, text, lengths } = &mut self.0[dimension as usize];
+        match numbers.len() {
+            MAX_VALUES => numbers.get(value.as_bytes()).copied().unwrap_or(1),
+            count => *numbers.get_or_insert(value.as_bytes(), || {
+                text.push_str(value);
+                lengths.push(value.len() as u8);
+                (RESERVED.len() + count) as u16
+            }),
+        }
     }
 
     /// Whether `clicks` more clicks with values from `names` are sure to fit.
     pub(crate) fn has_room(&self, names: &Names, clicks: usize) -> bool {
-        Dimension::ALL
-            .iter()
-            .zip(&self.0)
-            .all(|(&dimension, values)| values.len() + names.count(dimension).min(clicks) <= MAX_VALUES)
+        Dimension::ALL.iter().zip(&self.0).all(|(&dimension, values)| {
+            values.numbers.len() + names.count(dimension).min(clicks) <= MAX_VALUES
+        })
     }
 
-    /// Each value, and then each dimension, is ended by a control character.
-    pub(crate) fn encode(&self) -> Vec<u8> {
-        let mut text = String::new();
-        for values in &self.0 {
-            text.extend(values.iter().flat_map(|value| [value.as_str(), "\t"]));
-            text.push('\n');
+    pub(crate) fn clear(&mut self) {
+        for Values { numbers, text, lengths } in &mut self.0 {
+            numbers.clear();
+            text.clear();
+            lengths.clear();
         }
-        super::encode(&text)
+    }
+
+    pub(crate) fn encode(&self) -> Vec<u8> {
+        super::encode(&Vec::from_iter(
+            self.0.iter().map(|values| (&values.text, Bytes::new(&values.lengths))),
+        ))
     }
 }
 
 /// A stored dictionary, which gives numbers their values.
 pub(crate) struct Names {
-    text: String,
-    /// Where each value starts, and where one more would.
-    starts: [Vec<u32>; DIMENSIONS],
+    /// For each dimension, its values, and where each starts and one more would.
+    values: [(String, Vec<u32>); DIMENSIONS],
 }
 
 impl Names {
     pub(crate) fn parse(stored: &[u8]) -> Result<Self, Error> {
-        let text: String = super::decode(stored)?;
-        let (mut lines, mut start) = (text.split('\n'), 0);
-        let starts = std::array::from_fn(|_| {
-            let line = lines.next().unwrap_or_default();
-            let ends = memchr::memchr_iter(b'\t', line.as_bytes()).map(|tab| (start + tab + 1) as u32);
-            let starts = std::iter::once(start as u32).chain(ends).collect();
-            start += line.len() + 1;
-            starts
+        let mut texts = super::decode::<Vec<(String, &[u8])>>(stored)?.into_iter();
+        let values = std::array::from_fn(|_| {
+            let (text, lengths) = texts.next().unwrap_or_default();
+            let (mut starts, mut end) = (vec![0; lengths.len() + 1], 0);
+            for (start, length) in starts[1..].iter_mut().zip(lengths) {
+                end += u32::from(*length);
+                *start = end;
+            }
+            (text, starts)
         });
-        Ok(Self { text, starts })
+        Ok(Self { values })
     }
 
     /// One more than the highest number.
     pub(crate) fn count(&self, dimension: Dimension) -> usize {
-        RESERVED.len() + self.starts[dimension as usize].len() - 1
+        RESERVED.len() + self.values[dimension as usize].1.len() - 1
     }
 
+    #[inline]
     pub(crate) fn get(&self, dimension: Dimension, number: u16) -> &str {
-        let starts = &self.starts[dimension as usize];
+        let (text, starts) = &self.values[dimension as usize];
         match usize::from(number).checked_sub(RESERVED.len()) {
-            Some(index) => &self.text[starts[index] as usize..starts[index + 1] as usize - 1],
+            Some(index) => &text[starts[index] as usize..starts[index + 1] as usize],
             None => RESERVED[usize::from(number)],
         }
     }

@@ -28,7 +28,7 @@ impl Outbox {
     }
 
     /// Returns how many clicks were dropped.
-    pub(super) fn send(&mut self, batch: Batch) -> u64 {
+    pub(super) fn send(&mut self, batch: &Batch) -> u64 {
         let clicks = batch.clicks.len() as u64;
         if clicks == 0 {
             return 0;
@@ -80,10 +80,10 @@ mod tests {
         let mut outbox = Outbox { room: Arc::new(Semaphore::new(1000)), ..Outbox::new(sender) };
         let batch =
             || Batch { clicks: vec![Click::new(WorkspaceId(1), LinkId(1), 1); 3], ..Batch::default() };
-        let dropped: u64 = (0..100).map(|_| outbox.send(batch())).sum();
+        let dropped: u64 = (0..100).map(|_| outbox.send(&batch())).sum();
         let held = std::iter::from_fn(|| waiting.try_recv().ok()).count() as u64;
         assert!(held > 0 && dropped > 0 && held * 3 + dropped == 300);
-        assert_eq!(outbox.send(batch()), 0);
+        assert_eq!(outbox.send(&batch()), 0);
         assert_eq!(waiting.try_recv().unwrap().0.number, held as i64 + 1);
     }
 }

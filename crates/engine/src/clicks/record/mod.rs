@@ -85,7 +85,7 @@ impl Engine {
     fn record(&self, mut describer: Describer, mut outbox: Outbox) {
         let (recorder, mut visits, mut sent) = (&self.recorder, Visits::default(), Instant::now());
         let mut send = |describer: &mut Describer| {
-            _ = recorder.dropped.fetch_add(outbox.send(describer.take_batch()), Relaxed)
+            describer.finish_batch(|batch| _ = recorder.dropped.fetch_add(outbox.send(batch), Relaxed))
         };
         loop {
             let is_last = self.stopping.is_cancelled();
