@@ -45,11 +45,11 @@ pub fn million(options: &Options) -> Result<()> {
     println!("      start: {} ms to the first redirect", start.elapsed().as_millis());
     std::thread::sleep(Duration::from_secs(5));
     println!("       idle: {:.1} MB resident", memory(site.server.pid(), "VmRSS")?);
-    site.restart()?;
     race(options, &site, &links, Kind::Steady)
 }
 
 fn race(options: &Options, site: &Site, links: &[Link], kind: Kind) -> Result<()> {
+    let earlier = site.counted();
     let (nginx, brevi) = (Nginx::start(links)?, &site.server);
     let (mut for_nginx, mut for_brevi) = (Visits::new(kind, links), Visits::new(kind, links));
     for_brevi.unvisited = Some(0..links.len());
@@ -76,5 +76,5 @@ fn race(options: &Options, site: &Site, links: &[Link], kind: Kind) -> Result<()
     );
     let redirects = if kind == Kind::UnknownSlugs { 0 } else { cold.requests + answered };
     println!("    backlog: at most {backlog} clicks unfolded after a turn");
-    site.check_clicks(redirects)
+    site.check_clicks(earlier + redirects)
 }

@@ -18,5 +18,7 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    // Freed memory is kept from one fold to the next, so that each does not have to be given new pages.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 4000);
     cli::run()
 }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::path::Path;
 use std::time::Duration;
 
+use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{CachedStatement, ErrorCode, OpenFlags, ToSql, params_from_iter};
 
@@ -22,6 +23,8 @@ impl Connection {
         flags.set(OpenFlags::SQLITE_OPEN_CREATE, purpose == Purpose::Migrate);
         let mut connection = rusqlite::Connection::open_with_flags(path, flags)?;
         connection.set_prepared_statement_cache_capacity(128);
+        // Otherwise a statement is planned again on every run if a partial index mentions a parameter's column.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         // SQLite's own handler backs off to 100 ms, and so starves beside a busy writer.
         connection.busy_handler(Some(|attempts| {
             std::thread::sleep(Duration::from_millis(1));

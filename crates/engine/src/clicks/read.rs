@@ -143,8 +143,8 @@ pub(crate) fn add_up(
     )? {
         tallies[0].add_visitors(&mut visitors, &sightings);
     }
-    for (scan, tally) in scans.iter_mut().zip(&tallies).filter(|(_, tally)| !tally.is_empty()) {
-        each(&tally.totals(), scan.run.names(sql)?);
+    for (scan, tally) in scans.iter_mut().zip(tallies).filter(|(_, tally)| !tally.is_empty()) {
+        each(&tally.into_totals(), scan.run.names(sql)?);
     }
     Ok(())
 }

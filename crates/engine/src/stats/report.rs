@@ -115,14 +115,7 @@ impl Engine {
                     )
                 });
                 let by = Dimension::ALL.into_iter().zip(&sums.values).map(|(dimension, values)| {
-                    (
-                        dimension.name(),
-                        breakdown(
-                            values.values().map(|(clicks, value)| (value.as_str(), *clicks)),
-                            limit,
-                            figures.clicks,
-                        ),
-                    )
+                    (dimension.name(), breakdown(values.iter(), limit, figures.clicks))
                 });
                 let mut top = Top::new(limit);
                 sums.links

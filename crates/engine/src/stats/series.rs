@@ -88,8 +88,13 @@ pub(super) fn series(
     }
     let mut points: Vec<_> =
         starts.iter().map(|&start| Point { start: period.show(start), clicks: 0, visitors: 0 }).collect();
+    let mut index = 0;
     for (time, quarter) in quarters {
-        let point = &mut points[starts.partition_point(|start| start <= time).saturating_sub(1)];
+        // Most are in the same step as the one before.
+        if *time < starts[index] || starts.get(index + 1).is_some_and(|next| time >= next) {
+            index = starts.partition_point(|start| start <= time).saturating_sub(1);
+        }
+        let point = &mut points[index];
         point.clicks += quarter.clicks;
         point.visitors += quarter.visitors;
     }

@@ -18,9 +18,44 @@ const MAX_VALUES: usize = 200_000;
 pub(super) struct Sums {
     pub total: Quarter,
     pub quarters: Vec<(Timestamp, Quarter)>,
-    /// The clicks of each value. Its text is boxed to keep the table small.
-    pub values: [ByText<(u64, Box<EcoString>)>; DIMENSIONS],
+    pub values: [ValueSums; DIMENSIONS],
     pub links: HashMap<LinkId, u64>,
+}
+
+/// The clicks of each value of one dimension.
+#[derive(Default)]
+pub(super) struct ValueSums {
+    indexes: ByText<u32>,
+    values: Vec<EcoString>,
+    clicks: Vec<u64>,
+}
+
+impl ValueSums {
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.values.iter().map(EcoString::as_str).zip(self.clicks.iter().copied())
+    }
+
+    fn add<'a, N: Copy>(&mut self, counted: &[(N, u64)], name: impl Fn(N) -> &'a str) {
+        let indexes =
+            self.indexes.get_all(counted.iter().map(|(number, _)| name(*number).as_bytes()), |new| {
+                self.values.push(name(counted[new].0).into());
+                self.clicks.push(0);
+                self.values.len() as u32 - 1
+            });
+        indexes
+            .into_iter()
+            .zip(counted)
+            .for_each(|(index, (_, clicks))| self.clicks[index as usize] += clicks);
+        if self.values.len() > MAX_VALUES {
+            self.give_up_rarest();
+        }
+    }
+
+    fn give_up_rarest(&mut self) {
+        let all = std::mem::take(self);
+        let median = *all.clicks.clone().select_nth_unstable(all.clicks.len() / 2).1;
+        self.add(&Vec::from_iter(all.iter().filter(|(_, clicks)| *clicks > median)), std::convert::identity);
+    }
 }
 
 impl Sums {
@@ -40,16 +75,8 @@ impl Sums {
         for ((dimension, sums), values) in
             Dimension::ALL.into_iter().zip(&mut self.values).zip(&totals.values)
         {
-            for &(number, clicks) in values {
-                let value = names.get(dimension, number);
-                sums.get_or_insert(value.as_bytes(), || (0, Box::new(value.into()))).0 += clicks;
-            }
-            if sums.len() > MAX_VALUES {
-                let median =
-                    *Vec::from_iter(sums.values().map(|sum| sum.0)).select_nth_unstable(sums.len() / 2).1;
-                sums.retain(|sum| sum.0 > median);
-            }
+            sums.add(values, |number| names.get(dimension, number));
         }
-        totals.links().for_each(|(link, clicks)| *self.links.entry(link).or_default() += clicks);
+        totals.links.iter().for_each(|(link, clicks)| *self.links.entry(link).or_default() += clicks);
     }
 }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use brevi_sql::Error;
 
-use super::packing::{self, Packed};
+use super::packing::{self, Packed, Rows};
 use crate::clicks::{Click, DIMENSIONS, Dimension};
 use crate::ids::LinkId;
 
@@ -75,6 +75,12 @@ impl<'a> Columns<'a> {
 
     pub(crate) fn values(&self, dimension: Dimension) -> &[u32] {
         self.column(FIELDS + dimension as usize)
+    }
+
+    /// Gives `each` the row and the value of each of `rows`, where there is no [only value](Self::only_value).
+    #[inline]
+    pub(super) fn pick(&self, dimension: Dimension, rows: &Rows<'_>, each: impl FnMut(usize, u32)) {
+        self.packed[FIELDS + dimension as usize].pick(rows, each);
     }
 
     /// The value of every row, if they all have the same.

@@ -32,8 +32,8 @@ impl Dictionary {
         }
         let Values { numbers, text, lengths } = &mut self.0[dimension as usize];
         match numbers.len() {
-            MAX_VALUES => numbers.get(value.as_bytes()).copied().unwrap_or(1),
-            count => *numbers.get_or_insert(value.as_bytes(), || {
+            MAX_VALUES => numbers.get(value.as_bytes()).unwrap_or(1),
+            count => numbers.get_or_insert(value.as_bytes(), || {
                 text.push_str(value);
                 lengths.push(value.len() as u8);
                 (RESERVED.len() + count) as u16

@@ -3,6 +3,7 @@
 mod batch;
 mod columns;
 mod dictionary;
+mod link_clicks;
 mod packing;
 mod totals;
 
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::batch::Batch;
 pub(crate) use self::columns::{Columns, Field};
 pub(crate) use self::dictionary::{Dictionary, MAX_VALUES, Names, Renumbering};
+use self::link_clicks::LinkClicks;
 pub(crate) use self::totals::{QUARTER, Quarter, Sighting, Tally, Totals, Visitors};
 use crate::error::damaged;
 

@@ -49,21 +49,54 @@ impl Packed<'_> {
         if let Some(number) = self.constant() {
             return vec![number; rows];
         }
-        let (packer, mut bits) = (BitPacker4x::new(), &self.bits[..]);
-        let (mut numbers, mut block) = (Vec::with_capacity(self.blocks.len() * BLOCK), [0; BLOCK]);
+        let mut numbers = Vec::with_capacity(self.blocks.len() * BLOCK);
+        self.for_each_block(|least, distances| {
+            numbers.extend(distances.iter().map(|distance| least.wrapping_add(*distance)))
+        });
+        numbers.truncate(rows);
+        numbers
+    }
+
+    /// Gives `each` the row and the number of each of `rows`, without holding the whole column.
+    /// The column must not be [`constant`](Self::constant).
+    #[inline]
+    pub(super) fn pick(&self, rows: &Rows<'_>, mut each: impl FnMut(usize, u32)) {
+        let mut by_block = rows.0.iter().copied();
+        self.for_each_block(|least, distances| {
+            let rows = by_block.next().unwrap_or_default();
+            rows.iter().for_each(|&row| each(row, least.wrapping_add(distances[row % BLOCK])));
+        });
+    }
+
+    #[inline]
+    fn for_each_block(&self, mut each: impl FnMut(u32, &[u32; BLOCK])) {
+        let (packer, mut bits, mut block) = (BitPacker4x::new(), &self.bits[..], [0; BLOCK]);
         for &(least, width) in &self.blocks {
             match bits.split_off(..BitPacker4x::compressed_block_size(width)) {
                 Some(whole) => packer.decompress(whole, &mut block, width),
-                None => packer.decompress(
-                    &[std::mem::take(&mut bits), &[0; 4 * BLOCK]].concat(),
-                    &mut block,
-                    width,
-                ),
+                None => {
+                    let mut padded = [0; 4 * BLOCK];
+                    let rest = std::mem::take(&mut bits);
+                    padded[..rest.len()].copy_from_slice(rest);
+                    packer.decompress(&padded, &mut block, width)
+                }
             };
-            numbers.extend(block.iter().map(|distance| least.wrapping_add(*distance)));
+            each(least, &block);
         }
-        numbers.truncate(rows);
-        numbers
+    }
+}
+
+/// Some rows, in order, sorted into their blocks.
+pub(crate) struct Rows<'a>(Vec<&'a [usize]>);
+
+impl<'a> Rows<'a> {
+    pub(crate) fn new(mut rows: &'a [usize]) -> Self {
+        let blocks = rows.last().map_or(0, |last| last / BLOCK + 1);
+        let within = |block: usize| {
+            let count = rows[..rows.len().min(BLOCK)].partition_point(|row| row / BLOCK == block);
+            rows.split_off(..count).unwrap_or_default()
+        };
+        Self((0..blocks).map(within).collect())
     }
 }
 

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Columns, Field};
+use super::packing::Rows;
+use super::{Columns, Field, LinkClicks};
 use crate::clicks::{DAY, DIMENSIONS, Dimension, NOBODY};
-use crate::ids::LinkId;
 
 /// Seconds in a quarter of an hour. Every time zone's hours and days start on one.
 pub(crate) const QUARTER: u32 = 900;
@@ -33,18 +33,7 @@ pub(crate) struct Totals {
     pub quarters: Vec<(u8, Quarter)>,
     /// For each dimension, the clicks of each value.
     pub values: Vec<Vec<(u16, u64)>>,
-    /// Each link, as its distance from the one before, with its clicks.
-    links: Vec<(u64, u64)>,
-}
-
-impl Totals {
-    /// In order.
-    pub(crate) fn links(&self) -> impl Iterator<Item = (LinkId, u64)> {
-        self.links.iter().scan(0, |link, &(distance, clicks)| {
-            *link += distance as i64;
-            Some((LinkId(*link), clicks))
-        })
-    }
+    pub links: LinkClicks,
 }
 
 /// A person's click as one number, which sorts by link, then visitor, then time of day.
@@ -63,12 +52,16 @@ pub(crate) struct Visitors {
 pub(crate) struct Tally {
     quarters: [Quarter; QUARTERS],
     values: [Vec<u64>; DIMENSIONS],
-    links: Vec<(LinkId, u64)>,
+    links: LinkClicks,
 }
 
 impl Default for Tally {
     fn default() -> Self {
-        Self { quarters: [Quarter::default(); QUARTERS], values: Default::default(), links: Vec::new() }
+        Self {
+            quarters: [Quarter::default(); QUARTERS],
+            values: Default::default(),
+            links: LinkClicks::default(),
+        }
     }
 }
 
@@ -91,21 +84,20 @@ impl Tally {
             }
             people += count;
             *quarter += Quarter { clicks: count, visitors: given[row].into(), bots: 0 };
-            add_link(&mut self.links, link(row), count);
+            self.links.add(link(row), count);
             if visitor(row) > NOBODY {
                 let who = (link(row).0 as u128) << 48 | u128::from(visitor(row));
                 sightings.push(Sighting(who << SECOND_BITS | u128::from(second)));
             }
             true
         });
+        let rows = Rows::new(&rows);
         for (dimension, sums) in Dimension::ALL.into_iter().zip(&mut self.values) {
             match columns.only_value(dimension) {
                 Some(value) => *sum_of(sums, value as usize) += people,
-                None => {
-                    let values = columns.values(dimension);
-                    rows.iter()
-                        .for_each(|&row| *sum_of(sums, values[row] as usize) += u64::from(counts[row]));
-                }
+                None => columns.pick(dimension, &rows, |row, value| {
+                    *sum_of(sums, value as usize) += u64::from(counts[row])
+                }),
             }
         }
         sightings
@@ -123,43 +115,40 @@ impl Tally {
     pub(crate) fn add_totals(&mut self, totals: &Totals) {
         totals.quarters.iter().for_each(|&(index, quarter)| self.quarters[usize::from(index)] += quarter);
         for (sums, values) in self.values.iter_mut().zip(&totals.values) {
-            values.iter().for_each(|&(value, clicks)| *sum_of(sums, value.into()) += clicks);
+            values.iter().rev().for_each(|&(value, clicks)| *sum_of(sums, value.into()) += clicks);
         }
-        totals.links().for_each(|(link, clicks)| add_link(&mut self.links, link, clicks));
+        totals.links.iter().for_each(|(link, clicks)| self.links.add(link, clicks));
     }
 
     pub(crate) fn is_empty(&self) -> bool {
         self.quarters.iter().all(|quarter| *quarter == Quarter::default())
     }
 
-    pub(crate) fn totals(&self) -> Totals {
+    pub(crate) fn into_totals(self) -> Totals {
         let quarters = (0..).zip(self.quarters).filter(|(_, quarter)| *quarter != Quarter::default());
-        let used = |sums: &Vec<u64>| {
-            (0..=u16::MAX).zip(sums.iter().copied()).filter(|(_, clicks)| *clicks > 0).collect()
-        };
-        let links = self.links.iter().scan(0, |last, &(link, clicks)| {
-            Some(((link.0 - std::mem::replace(last, link.0)) as u64, clicks))
-        });
         Totals {
             quarters: quarters.collect(),
-            values: self.values.iter().map(used).collect(),
-            links: links.collect(),
+            values: self.values.iter().map(|sums| used(sums)).collect(),
+            links: self.links,
         }
     }
+}
+
+/// The sums that are not zero, with their numbers. There is no branch, since it could not be predicted.
+fn used(sums: &[u64]) -> Vec<(u16, u64)> {
+    let (mut used, mut count) = (vec![(0, 0); sums.len()], 0);
+    for (number, &sum) in sums.iter().enumerate() {
+        used[count] = (number as u16, sum);
+        count += usize::from(sum > 0);
+    }
+    used.truncate(count);
+    used
 }
 
 #[inline]
 fn sum_of(sums: &mut Vec<u64>, value: usize) -> &mut u64 {
     if value >= sums.len() {
-        sums.resize((value + 1).next_power_of_two(), 0);
+        sums.resize((value + 1).next_multiple_of(64), 0);
     }
     &mut sums[value]
-}
-
-#[inline]
-fn add_link(links: &mut Vec<(LinkId, u64)>, link: LinkId, clicks: u64) {
-    match links.last_mut() {
-        Some((last, sum)) if *last == link => *sum += clicks,
-        _ => links.push((link, clicks)),
-    }
 }

@@ -123,15 +123,18 @@ impl Buffer {
         self.reader.get().into_iter().for_each(Thread::unpark);
     }
 
-    /// Hands over every visit. `spare` is swapped in, so that no memory is allocated.
-    pub(super) fn drain(&self, spare: &mut Visits, mut each: impl FnMut(Buffered<'_>)) {
+    /// Hands over every visit, a few at a time. `spare` is swapped in, so that its memory is used again.
+    pub(super) fn drain(&self, spare: &mut Visits, mut each: impl FnMut(&[Buffered<'_>])) {
         for shard in &self.shards {
             std::mem::swap(&mut shard.0.lock().visits, spare);
             let mut text = &spare.text[..];
-            for facts in &spare.facts {
-                let [agent, referrer, language, query, campaign] =
-                    facts.lengths.map(|length| text.split_off(..usize::from(length)).unwrap_or_default());
-                each(Buffered { facts, agent, referrer, language, queries: [query, campaign] });
+            for facts in spare.facts.chunks(128) {
+                let visits = facts.iter().map(|facts| {
+                    let [agent, referrer, language, query, campaign] =
+                        facts.lengths.map(|length| text.split_off(..usize::from(length)).unwrap_or_default());
+                    Buffered { facts, agent, referrer, language, queries: [query, campaign] }
+                });
+                each(&Vec::from_iter(visits));
             }
             spare.facts.clear();
             spare.text.clear();

@@ -58,77 +58,91 @@ impl Describer {
         self.salted = None;
     }
 
-    #[inline]
-    pub(super) fn add(&mut self, visit: &Buffered<'_>, salts: &Salts) -> &Batch {
-        let (facts, day) = (visit.facts, visit.facts.second / DAY);
-        let (agent, is_bot, mut values) = self.of_agent(visit.agent);
-        let (dictionary, numbers) = (&mut self.batch.dictionary, &mut self.numbers);
-        let (country, city) = self.places.locate(facts.address, facts.country.as_ref());
-        values[Country as usize] = dictionary.number(Country, country);
-        values[City as usize] = dictionary.number(City, city);
-        // What follows the slash after the host plays no part, and differs far more.
-        let origin = memchr::memchr(b'/', visit.referrer.get("https://".len()..).unwrap_or_default());
-        let origin = origin.map_or(visit.referrer, |slash| &visit.referrer[.."https://".len() + slash + 1]);
-        for (dimension, numbers, text) in
-            [(Referrer, &mut numbers.referrers, origin), (Language, &mut numbers.languages, visit.language)]
-        {
-            values[dimension as usize] = *numbers
-                .get_or_insert(text, || number(dictionary, dimension, &String::from_utf8_lossy(text)));
-        }
-        for query in visit.queries.into_iter().filter(|query| !query.is_empty()) {
-            for (dimension, found) in CAMPAIGN
-                .into_iter()
-                .zip(*numbers.queries.get_or_insert(query, || campaign(dictionary, query)))
-            {
-                let value = &mut values[dimension as usize];
-                *value = if *value == 0 { found } else { *value };
+    /// Each step is a loop of its own, so that its reads of memory overlap.
+    pub(super) fn add(&mut self, visits: &[Buffered<'_>], salts: &Salts) -> &Batch {
+        let first = self.batch.clicks.len();
+        self.add_agents(visits, salts);
+        let (Batch { dictionary, clicks }, numbers) = (&mut self.batch, &mut self.numbers);
+        let clicks = &mut clicks[first..];
+        let mut set = |dimension: Dimension, known: &mut ByText<u16>, texts: Vec<&[u8]>| {
+            let read = |index: usize| number(dictionary, dimension, &String::from_utf8_lossy(texts[index]));
+            for (click, number) in clicks.iter_mut().zip(known.get_all(texts.iter().copied(), read)) {
+                click.values[dimension as usize] = number;
+            }
+        };
+        set(Referrer, &mut numbers.referrers, visits.iter().map(|visit| origin(visit.referrer)).collect());
+        set(Language, &mut numbers.languages, visits.iter().map(|visit| visit.language).collect());
+        let places = self
+            .places
+            .locate(visits.iter().map(|visit| (visit.facts.address, visit.facts.country.as_ref())));
+        for ((click, visit), [country, city]) in clicks.iter_mut().zip(visits).zip(places) {
+            click.values[Country as usize] = dictionary.number(Country, country);
+            click.values[City as usize] = dictionary.number(City, city);
+            for query in visit.queries.into_iter().filter(|query| !query.is_empty()) {
+                for (dimension, found) in CAMPAIGN
+                    .into_iter()
+                    .zip(numbers.queries.get_or_insert(query, || campaign(dictionary, query)))
+                {
+                    let value = &mut click.values[dimension as usize];
+                    *value = if *value == 0 { found } else { *value };
+                }
             }
         }
-        let address = match facts.address {
-            Some(IpAddr::V4(address)) => address.to_ipv6_mapped(),
-            Some(IpAddr::V6(address)) => address,
-            None => Ipv6Addr::UNSPECIFIED,
-        };
-        let who = [address.octets(), (u128::from(agent) << 64 | facts.link.0 as u128).to_le_bytes()];
-        let hasher = match self.salted {
-            Some((held, hasher)) if held == day => hasher,
-            _ => self.salted.insert((day, SipHasher13::new_with_key(&salts.of(day)))).1,
-        };
-        self.batch.clicks.push(Click {
-            visitor: Click::visitor_from(hasher.hash(who.as_flattened())),
-            is_bot: is_bot || facts.is_probe,
-            values,
-            ..Click::new(facts.workspace, facts.link, facts.second)
-        });
         &self.batch
     }
 
-    /// The agent's hash, whether it is a bot, and the values that follow from it alone.
-    #[inline]
-    fn of_agent(&mut self, text: &[u8]) -> (u64, bool, [u16; DIMENSIONS]) {
+    /// Adds a click for each visit, with its visitor and all that follows from its agent.
+    fn add_agents(&mut self, visits: &[Buffered<'_>], salts: &Salts) {
         if self.agents.len() >= MAX_AGENTS {
             self.agents.clear();
         }
-        let &mut (hash, kind) = self.agents.get_or_insert(text, || {
-            let agent = brevi_agents::classify(&String::from_utf8_lossy(text));
+        let agents = self.agents.get_all(visits.iter().map(|visit| visit.agent), |index| {
+            let agent = brevi_agents::classify(&String::from_utf8_lossy(visits[index].agent));
             let kind = self.kinds.iter().position(|(kind, _)| *kind == agent).unwrap_or_else(|| {
                 self.kinds.push((agent, None));
                 self.kinds.len() - 1
             });
-            (SipHasher13::new().hash(text), kind)
+            (SipHasher13::new().hash(visits[index].agent), kind)
         });
-        let (agent, values) = &mut self.kinds[kind];
-        let values = values.get_or_insert_with(|| {
-            let mut values = [0; DIMENSIONS];
-            for (dimension, value) in
-                [(Device, agent.device), (Os, agent.os), (Browser, agent.browser), (Source, "link")]
-            {
-                values[dimension as usize] = self.batch.dictionary.number(dimension, value);
-            }
-            values
-        });
-        (hash, agent.is_bot, *values)
+        for (Buffered { facts, .. }, (hash, kind)) in visits.iter().zip(agents) {
+            let (agent, values) = &mut self.kinds[kind];
+            let values = *values.get_or_insert_with(|| {
+                let mut values = [0; DIMENSIONS];
+                for (dimension, value) in
+                    [(Device, agent.device), (Os, agent.os), (Browser, agent.browser), (Source, "link")]
+                {
+                    values[dimension as usize] = self.batch.dictionary.number(dimension, value);
+                }
+                values
+            });
+            let day = facts.second / DAY;
+            let hasher = match self.salted {
+                Some((held, hasher)) if held == day => hasher,
+                _ => self.salted.insert((day, SipHasher13::new_with_key(&salts.of(day)))).1,
+            };
+            let address = match facts.address {
+                Some(IpAddr::V4(address)) => address.to_ipv6_mapped(),
+                Some(IpAddr::V6(address)) => address,
+                None => Ipv6Addr::UNSPECIFIED,
+            };
+            let who = [address.octets(), (u128::from(hash) << 64 | facts.link.0 as u128).to_le_bytes()];
+            let (visitor, is_bot) =
+                (Click::visitor_from(hasher.hash(who.as_flattened())), agent.is_bot || facts.is_probe);
+            self.batch.clicks.push(Click {
+                visitor,
+                is_bot,
+                values,
+                ..Click::new(facts.workspace, facts.link, facts.second)
+            });
+        }
     }
+}
+
+/// A referrer without what follows the slash after its host, which plays no part and differs far more.
+fn origin(referrer: &[u8]) -> &[u8] {
+    let scheme = "https://".len();
+    memchr::memchr(b'/', referrer.get(scheme..).unwrap_or_default())
+        .map_or(referrer, |slash| &referrer[..=scheme + slash])
 }
 
 /// Text that is no value of `dimension` is `unknown`.

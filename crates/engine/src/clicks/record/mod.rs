@@ -89,8 +89,8 @@ impl Engine {
         };
         loop {
             let is_last = self.stopping.is_cancelled();
-            recorder.buffer.drain(&mut visits, |visit| {
-                if describer.add(&visit, &recorder.salts).is_full() {
+            recorder.buffer.drain(&mut visits, |visits| {
+                if describer.add(visits, &recorder.salts).is_full() {
                     send(&mut describer);
                 }
             });

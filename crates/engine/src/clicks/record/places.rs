@@ -59,35 +59,44 @@ impl Places {
         }
     }
 
-    /// The country and the city. `told` is the country that a trusted proxy gave, in capitals.
-    #[inline]
+    /// The country and the city of each address. Beside it is any country that a trusted proxy gave.
     pub(super) fn locate<'a>(
         &'a mut self,
-        address: Option<IpAddr>,
-        told: Option<&'a [u8; 2]>,
-    ) -> (&'a str, &'a str) {
-        let found = self.0.as_mut().zip(address).and_then(|(file, address)| file.look_up(address));
-        let (country, city) = found.map_or((UNKNOWN, UNKNOWN), |[country, city]| (country, city));
-        match told.and_then(|code| str::from_utf8(code).ok()) {
-            Some(told) => (told, if told == country { city } else { UNKNOWN }),
-            None if country == UNKNOWN => (address.and_then(iptocc::country_code).unwrap_or(UNKNOWN), city),
-            None => (country, city),
-        }
+        visits: impl Iterator<Item = (Option<IpAddr>, Option<&'a [u8; 2]>)> + Clone,
+    ) -> Vec<[&'a str; 2]> {
+        let records = self.0.as_mut().map(|file| file.look_up(visits.clone().map(|(address, _)| address)));
+        let place = |(index, (address, told)): (usize, (Option<IpAddr>, Option<&'a [u8; 2]>))| {
+            let record = records.as_ref().and_then(|records| records[index]);
+            let [country, city] = record.map_or([UNKNOWN; 2], |[country, city]| [country, city]);
+            match told.and_then(|code| str::from_utf8(code).ok()) {
+                Some(told) => [told, if told == country { city } else { UNKNOWN }],
+                None if country == UNKNOWN => {
+                    [address.and_then(iptocc::country_code).unwrap_or(UNKNOWN), city]
+                }
+                None => [country, city],
+            }
+        };
+        visits.enumerate().map(place).collect()
     }
 }
 
 impl GeoFile {
-    fn look_up(&mut self, address: IpAddr) -> Option<&[EcoString; 2]> {
-        let found = self.reader.lookup(address).ok()?;
+    fn look_up(&mut self, addresses: impl Iterator<Item = Option<IpAddr>>) -> Vec<Option<&[EcoString; 2]>> {
         if self.records.len() >= MAX_RECORDS {
             self.records.clear();
         }
-        Some(self.records.entry(found.offset()?).or_insert_with(|| {
-            [
-                value(&found, Dimension::Country, [&["country", "iso_code"], &["country_code"]]),
-                value(&found, Dimension::City, [&["city", "names", "en"], &["city"]]),
-            ]
-        }))
+        let remember = |address: Option<IpAddr>| {
+            let found = self.reader.lookup(address?).ok()?;
+            self.records.entry(found.offset()?).or_insert_with(|| {
+                [
+                    value(&found, Dimension::Country, [&["country", "iso_code"], &["country_code"]]),
+                    value(&found, Dimension::City, [&["city", "names", "en"], &["city"]]),
+                ]
+            });
+            found.offset()
+        };
+        let offsets: Vec<_> = addresses.map(remember).collect();
+        offsets.into_iter().map(|offset| self.records.get(&offset?)).collect()
     }
 }
 

@@ -64,7 +64,7 @@ impl RunWriter {
         dictionary: &Dictionary,
     ) -> Result<NewRun, Error> {
         self.cut(0)?;
-        let (names, totals) = (dictionary.encode(), format::encode(&self.tally.totals()));
+        let (names, totals) = (dictionary.encode(), format::encode(&self.tally.into_totals()));
         Ok(NewRun { workspace, day, records: self.records, names, totals, segments: self.segments })
     }
 
@@ -93,7 +93,7 @@ impl RunWriter {
         let (tally, columns) = (own.as_mut().unwrap_or(&mut self.tally), Columns::parse(&packed)?);
         let sightings = tally.add(&columns, columns.all_rows());
         tally.add_visitors(&mut self.visitors, &sightings);
-        let totals = own.map(|tally| tally.totals()).inspect(|totals| self.tally.add_totals(totals));
+        let totals = own.map(Tally::into_totals).inspect(|totals| self.tally.add_totals(totals));
         self.written += 1;
         self.records += clicks.len() as u64;
         self.segments.push(Segment {
