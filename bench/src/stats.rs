@@ -25,7 +25,13 @@ fn time(site: &Site, times: usize, path: &str) -> f64 {
 }
 
 fn report(site: &Site, paths: &[&str]) {
-    paths.iter().for_each(|path| println!("{:9.1} ms  GET /api/v1/{path}", time(site, 7, path)));
+    for path in paths {
+        println!(
+            "{:9.1} ms at first, then {:7.1} ms  GET /api/v1/{path}",
+            time(site, 1, path),
+            time(site, 7, path)
+        );
+    }
 }
 
 pub fn beside_rows(options: &Options) -> Result<()> {
@@ -38,6 +44,7 @@ pub fn beside_rows(options: &Options) -> Result<()> {
         [("unfiltered", String::new(), ""), ("two filters", filters(), &conditions)]
     {
         let (path, mut rounds) = (format!("links/{}/stats?{query}", links[0].id), Vec::new());
+        println!("{name:>11}: Brevi {:.1} ms at first", time(&site, 1, &path));
         let expected =
             site.api().get(&format!("/api/v1/{path}")).json(200)["clicks"].as_i64().context("no clicks")?;
         for _ in 0..options.rounds.unwrap_or(7) {

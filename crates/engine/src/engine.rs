@@ -11,7 +11,7 @@ use tokio_util::task::TaskTracker;
 
 use crate::accounts::KeyCache;
 use crate::changes::Follower;
-use crate::clicks::{BatchCache, Recorder};
+use crate::clicks::{ReadCache, Recorder};
 use crate::codes::{Alphabet, CodeFormat, Lease};
 use crate::instance::Instance;
 use crate::links::CreateQueue;
@@ -53,7 +53,7 @@ pub struct Engine {
     pub(crate) follower: Follower,
     pub(crate) creates: CreateQueue,
     pub(crate) recorder: Recorder,
-    pub(crate) batches: BatchCache,
+    pub(crate) clicks_read: Arc<ReadCache>,
     pub(crate) unknown_slugs: UnknownSlugs,
     pub(crate) streams: Arc<Semaphore>,
     pub(crate) stopping: CancellationToken,
@@ -85,7 +85,7 @@ impl Engine {
             keys: KeyCache::default(),
             creates,
             recorder: Recorder::default(),
-            batches: BatchCache::default(),
+            clicks_read: Arc::default(),
             unknown_slugs: UnknownSlugs::default(),
             streams: Arc::new(Semaphore::new(MAX_STREAMS)),
             stopping: CancellationToken::new(),

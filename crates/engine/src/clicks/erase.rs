@@ -52,7 +52,7 @@ fn clicked_days(sql: &Sql, workspace: WorkspaceId, link: LinkId) -> Result<Vec<u
     let (links, mut days) = (Links::only([link]), Vec::new());
     for run in table::list(sql, workspace, 0..=u32::MAX / DAY)? {
         if days.last() != Some(&run.day)
-            && let Some(packed) = Run::stored(run.id).next_clicks(sql, &links)?
+            && let Some(packed) = Run::stored(run.id, None).next_clicks(sql, &links)?
             && !links.rows(&Columns::parse(&packed)?).is_empty()
         {
             days.push(run.day);

@@ -3,14 +3,10 @@
 use std::sync::Arc;
 
 use brevi_sql::{Sql, values};
-use quick_cache::Weighter;
-use quick_cache::sync::Cache;
 
+use super::ReadCache;
 use crate::error::damaged;
 use crate::{Result, Time};
-
-/// Room for twice what a fold waits for.
-const CACHE_BYTES: u64 = 16 << 20;
 
 /// A batch on its way to the journal.
 pub(super) struct Delivery {
@@ -27,7 +23,7 @@ pub(super) struct Entry {
     pub position: i64,
     pub clicks: i64,
     pub written_at: Time,
-    /// Its source and number, which unlike its position are not used again after a rewind.
+    /// Its source and number.
     name: (i64, i64),
 }
 
@@ -98,27 +94,9 @@ impl Entry {
     }
 }
 
-#[derive(Clone)]
-struct ByLength;
-
-impl Weighter<(i64, i64), Arc<Vec<u8>>> for ByLength {
-    fn weight(&self, _: &(i64, i64), batch: &Arc<Vec<u8>>) -> u64 {
-        batch.len() as u64 + 100
-    }
-}
-
-/// The batches that queries have read. It fills only when someone asks, and never needs refreshing.
-pub(crate) struct BatchCache(Cache<(i64, i64), Arc<Vec<u8>>, ByLength>);
-
-impl Default for BatchCache {
-    fn default() -> Self {
-        Self(Cache::with_weighter(64, CACHE_BYTES, ByLength))
-    }
-}
-
-impl BatchCache {
+impl ReadCache {
     /// Hands over each batch after `position`, and returns the position of the last.
-    pub(super) fn for_each(
+    pub(super) fn for_each_batch(
         &self,
         sql: &Sql,
         position: i64,
@@ -126,7 +104,8 @@ impl BatchCache {
     ) -> Result<i64> {
         let entries = entries(sql, position, i64::MAX)?;
         for entry in &entries {
-            each(&self.0.get_or_insert_with(&entry.name, || entry.batch(sql).map(Arc::new))?)?;
+            let read = || entry.batch(sql).map(Arc::new).map(|batch| (batch.clone(), batch.len()));
+            each(&self.batches.get(entry.name, read)?)?;
         }
         Ok(entries.last().map_or(position, |entry| entry.position))
     }

@@ -2,6 +2,7 @@
 //!
 //! Everything else reads them through [`Selection`] and [`days`](read::days), or as counts.
 
+mod cache;
 mod click;
 mod counts;
 mod dimension;
@@ -17,11 +18,11 @@ mod runs;
 mod selection;
 mod upkeep;
 
+pub(crate) use self::cache::ReadCache;
 pub(crate) use self::click::{Click, DAILY_TOTAL, DAY, Key, NOBODY};
 pub(crate) use self::counts::{Count, Rank};
 pub(crate) use self::dimension::{DIMENSIONS, Dimension, OTHER, UNKNOWN};
 pub(crate) use self::import::Staging;
-pub(crate) use self::journal::BatchCache;
 pub(crate) use self::merge::Merge;
 pub use self::record::ClickMeter;
 pub(crate) use self::record::Recorder;

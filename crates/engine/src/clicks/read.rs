@@ -7,7 +7,6 @@ use brevi_sql::Sql;
 
 use super::format::{self, Batch, Columns, Names, Tally, Totals, Visitors};
 use super::runs::{Piece, Piles, Run, table};
-use super::selection::keep;
 use super::{DAY, Dimension, Links, Merge, Selection, journal};
 use crate::{Engine, Error, Result};
 
@@ -33,7 +32,7 @@ pub(crate) fn days<'a>(engine: &Engine, sql: &Sql, selection: &'a Selection) -> 
         table::list(sql, selection.workspace, seconds.start / DAY..=seconds.end.saturating_sub(1) / DAY)?
     {
         days.entry(run.day).or_default().push(Scan {
-            run: Run::stored(run.id),
+            run: Run::stored(run.id, Some(engine.clicks_read.clone())),
             selection,
             day: run.day,
             masks: None,
@@ -55,7 +54,7 @@ pub(crate) fn journal_after<'a>(
     position: i64,
 ) -> Result<(Days<'a>, i64)> {
     let (mut piles, mut clicks) = (Piles::default(), 0);
-    let end = engine.batches.for_each(sql, position, |batch| {
+    let end = engine.clicks_read.for_each_batch(sql, position, |batch| {
         let (names, columns) = Batch::parse(batch)?;
         let rows = selection.batch_rows(&columns);
         clicks += rows.len();
@@ -99,11 +98,11 @@ impl Scan<'_> {
         if self.masks.is_none() && !rows.is_empty() && !selection.filters.is_empty() {
             self.masks = Some(selection.masks(&*self.run.names(sql)?));
         }
-        for (dimension, passes) in self.masks.iter().flatten() {
-            let values = columns.values(*dimension);
-            keep(&mut rows, |row| passes[values[row] as usize]);
-        }
-        Ok(rows)
+        Ok(self
+            .masks
+            .iter()
+            .flatten()
+            .fold(rows, |rows, (dimension, passes)| columns.passing(*dimension, passes, rows)))
     }
 }
 
@@ -130,7 +129,7 @@ pub(crate) fn add_up(
             let (scan, tally) = (&mut scans[index], &mut tallies[index]);
             Ok(match scan.run.next(sql, &scan.selection.links, is_whole)? {
                 Some(Piece::Totals(totals)) => {
-                    tally.add_totals(&totals);
+                    tally.add_totals(&format::decode(&totals)?);
                     Some(Vec::new())
                 }
                 Some(Piece::Clicks(packed)) => {

@@ -96,7 +96,7 @@ impl Selection {
 }
 
 /// `Vec::retain` without the branch, which a filter that half the rows pass would keep mispredicting.
-pub(super) fn keep(rows: &mut Vec<usize>, mut passes: impl FnMut(usize) -> bool) {
+fn keep(rows: &mut Vec<usize>, mut passes: impl FnMut(usize) -> bool) {
     let mut kept = 0;
     for index in 0..rows.len() {
         let row = rows[index];

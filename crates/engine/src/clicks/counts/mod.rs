@@ -121,7 +121,7 @@ impl Engine {
 
     fn unfolded_counts(&self, sql: &Sql, selection: &Selection) -> Result<HashMap<LinkId, Count>> {
         let mut counts = HashMap::<_, Count>::default();
-        self.batches.for_each(sql, journal::folded(sql)?, |batch| {
+        self.clicks_read.for_each_batch(sql, journal::folded(sql)?, |batch| {
             let (_, columns) = Batch::parse(batch)?;
             let [bots, clicks, seconds] =
                 [Field::Bot, Field::Count, Field::Second].map(|field| columns.field(field));

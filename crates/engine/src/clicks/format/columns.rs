@@ -73,14 +73,25 @@ impl<'a> Columns<'a> {
         self.column(field as usize)
     }
 
-    pub(crate) fn values(&self, dimension: Dimension) -> &[u32] {
-        self.column(FIELDS + dimension as usize)
-    }
-
     /// Gives `each` the row and the value of each of `rows`, where there is no [only value](Self::only_value).
     #[inline]
     pub(super) fn pick(&self, dimension: Dimension, rows: &Rows<'_>, each: impl FnMut(usize, u32)) {
         self.packed[FIELDS + dimension as usize].pick(rows, each);
+    }
+
+    /// Those of `rows` whose value `passes`.
+    pub(crate) fn passing(&self, dimension: Dimension, passes: &[bool], rows: Vec<usize>) -> Vec<usize> {
+        if let Some(value) = self.only_value(dimension) {
+            return if passes[value as usize] { rows } else { Vec::new() };
+        }
+        let (mut kept, mut count) = (vec![0; rows.len()], 0);
+        // There is no branch, since it could not be predicted.
+        self.pick(dimension, &Rows::new(&rows), |row, value| {
+            kept[count] = row;
+            count += usize::from(passes[value as usize]);
+        });
+        kept.truncate(count);
+        kept
     }
 
     /// The value of every row, if they all have the same.

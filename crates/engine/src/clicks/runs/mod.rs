@@ -13,6 +13,7 @@ mod writer;
 
 pub(super) use self::jobs::Job;
 pub(super) use self::piles::Piles;
+pub(super) use self::reader::{Fetch, Fetched};
 pub(crate) use self::reader::{Piece, Run};
 pub(super) use self::rewrite::Plan;
 pub(super) use self::rules::Rule;

@@ -6,19 +6,33 @@ use brevi_sql::{Sql, values};
 
 use super::NewRun;
 use crate::Result;
-use crate::clicks::Links;
 use crate::clicks::format::{self, Names, Totals};
+use crate::clicks::{Links, ReadCache};
 use crate::error::damaged;
 use crate::ids::LinkId;
 
-/// What a segment was read as.
+/// What a segment was read as, in its stored form.
+#[derive(Clone)]
 pub(crate) enum Piece {
-    Totals(Totals),
-    Clicks(Vec<u8>),
+    Totals(Arc<Vec<u8>>),
+    Clicks(Arc<Vec<u8>>),
 }
 
+/// Asks for the first segment of `run` from key `from` on.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(in crate::clicks) struct Fetch {
+    run: i64,
+    from: (LinkId, i64, i64),
+    /// A segment that starts after this link comes without its content.
+    last: LinkId,
+    or_totals: bool,
+}
+
+/// A segment's first link, its key and its content.
+pub(in crate::clicks) type Fetched = (LinkId, (LinkId, i64, i64), Option<Piece>);
+
 enum Source {
-    Stored(i64),
+    Stored(i64, Option<Arc<ReadCache>>),
     /// Made just now, from the part of the journal that has not been folded.
     Fresh(NewRun),
 }
@@ -31,12 +45,12 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    pub(in crate::clicks) fn stored(id: i64) -> Self {
-        Self { source: Source::Stored(id), next: (LinkId(0), 0, 0), names: None }
+    pub(in crate::clicks) fn stored(id: i64, cache: Option<Arc<ReadCache>>) -> Self {
+        Self { source: Source::Stored(id, cache), next: (LinkId(0), 0, 0), names: None }
     }
 
     pub(in crate::clicks) fn fresh(run: NewRun) -> Self {
-        Self { source: Source::Fresh(run), ..Self::stored(0) }
+        Self { source: Source::Fresh(run), ..Self::stored(0, None) }
     }
 
     /// Skips the segments that end before this visitor of this link.
@@ -45,9 +59,15 @@ impl Run {
     }
 
     pub(crate) fn names(&mut self, sql: &Sql) -> Result<Arc<Names>> {
+        let read = |id| {
+            summary(sql, id, "names", |stored| {
+                Ok((Arc::new(Names::parse(stored)?), stored.len() * 5 / 4 + 1000))
+            })
+        };
         let names = match (self.names.take(), &self.source) {
             (Some(names), _) => names,
-            (None, Source::Stored(id)) => Arc::new(summary(sql, *id, "names", Names::parse)?),
+            (None, Source::Stored(id, Some(cache))) => cache.names.get(*id, || read(*id))?,
+            (None, Source::Stored(id, None)) => read(*id)?.0,
             (None, Source::Fresh(run)) => Arc::new(Names::parse(&run.names)?),
         };
         Ok(self.names.insert(names).clone())
@@ -55,7 +75,7 @@ impl Run {
 
     pub(crate) fn totals(&self, sql: &Sql) -> Result<Totals> {
         match &self.source {
-            Source::Stored(id) => summary(sql, *id, "totals", |stored| format::decode(stored)),
+            Source::Stored(id, _) => summary(sql, *id, "totals", |stored| format::decode(stored)),
             Source::Fresh(run) => Ok(format::decode(&run.totals)?),
         }
     }
@@ -65,7 +85,19 @@ impl Run {
     pub(crate) fn next(&mut self, sql: &Sql, links: &Links, or_totals: bool) -> Result<Option<Piece>> {
         while let Some((first, last)) = links.span_from(self.next.0) {
             self.seek(first, 0);
-            let Some((first_link, end, piece)) = self.fetch(sql, last, or_totals)? else { break };
+            let fetch = |&run| Fetch { run, from: self.next, last, or_totals };
+            let fetched = match &self.source {
+                Source::Stored(id, Some(cache)) => cache.segments.get(fetch(id), || fetch(id).read(sql))?,
+                Source::Stored(id, None) => fetch(id).read(sql)?.0,
+                Source::Fresh(run) => {
+                    let segment =
+                        run.segments.get(run.segments.partition_point(|segment| segment.end < self.next));
+                    segment.map(|segment| {
+                        (segment.first_link, segment.end, Some(Piece::Clicks(segment.clicks.clone().into())))
+                    })
+                }
+            };
+            let Some((first_link, end, piece)) = fetched else { break };
             self.next = (end.0, end.1, end.2 + 1);
             if links.span_from(first_link).is_some_and(|(wanted, _)| wanted <= end.0) {
                 return Ok(piece);
@@ -74,42 +106,37 @@ impl Run {
         Ok(None)
     }
 
-    pub(crate) fn next_clicks(&mut self, sql: &Sql, links: &Links) -> Result<Option<Vec<u8>>> {
+    pub(crate) fn next_clicks(&mut self, sql: &Sql, links: &Links) -> Result<Option<Arc<Vec<u8>>>> {
         Ok(match self.next(sql, links, false)? {
             Some(Piece::Clicks(clicks)) => Some(clicks),
             _ => None,
         })
     }
+}
 
-    /// The next segment's first link, its key and, unless it starts after link `last`, its content.
-    fn fetch(&self, sql: &Sql, last: LinkId, or_totals: bool) -> Result<Option<Fetched>> {
-        let id = match &self.source {
-            Source::Stored(id) => *id,
-            Source::Fresh(run) => {
-                let segment =
-                    run.segments.get(run.segments.partition_point(|segment| segment.end < self.next));
-                return Ok(segment.map(|segment| {
-                    (segment.first_link, segment.end, Some(Piece::Clicks(segment.clicks.clone())))
-                }));
-            }
-        };
-        Ok(sql.optional(
+impl Fetch {
+    /// The segment, and the bytes of its content.
+    fn read(&self, sql: &Sql) -> Result<(Option<Fetched>, usize)> {
+        let mut bytes = 0;
+        let fetched = sql.optional(
             "SELECT first_link_id, last_link_id, last_visitor, number,
                  CASE WHEN first_link_id <= $5 AND $6 = 1 THEN totals END,
                  CASE WHEN first_link_id <= $5 AND ($6 = 0 OR totals IS NULL) THEN clicks END
              FROM click_segments WHERE run_id = $1 AND (last_link_id, last_visitor, number) >= ($2, $3, $4)
              ORDER BY last_link_id, last_visitor, number LIMIT 1",
-            &values![id, self.next.0, self.next.1, self.next.2, last, or_totals],
+            &values![self.run, self.from.0, self.from.1, self.from.2, self.last, self.or_totals],
             |row| {
-                let totals = row.get::<Option<&[u8]>>(4)?.map(format::decode).transpose()?.map(Piece::Totals);
-                let piece = totals.or(row.get::<Option<Vec<u8>>>(5)?.map(Piece::Clicks));
+                let mut blob = |index| {
+                    row.get::<Option<Vec<u8>>>(index)
+                        .map(|blob| blob.inspect(|blob| bytes += blob.len()).map(Arc::new))
+                };
+                let piece = blob(4)?.map(Piece::Totals).or(blob(5)?.map(Piece::Clicks));
                 Ok((row.get(0)?, (row.get(1)?, row.get(2)?, row.get(3)?), piece))
             },
-        )?)
+        )?;
+        Ok((fetched, bytes))
     }
 }
-
-type Fetched = (LinkId, (LinkId, i64, i64), Option<Piece>);
 
 fn summary<T>(
     sql: &Sql,

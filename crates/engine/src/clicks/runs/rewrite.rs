@@ -52,7 +52,7 @@ struct Rewrite {
 impl Rewrite {
     fn new(sql: &Sql, rule: Rule, stored: &[i64], imported: &[i64]) -> Result<Box<Self>> {
         let input = |id: &i64| {
-            let mut run = Run::stored(*id);
+            let mut run = Run::stored(*id, None);
             let names = run.names(sql)?;
             Ok(Input {
                 renumbering: Renumbering::new(&names),
