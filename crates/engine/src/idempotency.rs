@@ -35,6 +35,7 @@ impl IdempotencyKey {
 pub(crate) trait Replayable: Serialize + DeserializeOwned {}
 
 /// A key, bound to who sent it and to what they asked.
+#[derive(Clone, Copy)]
 pub(crate) struct Attempt {
     key_hash: [u8; 32],
     request_hash: [u8; 32],
@@ -71,31 +72,36 @@ impl Engine {
         change: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
         let Some(attempt) = attempt else { return change() };
-        let now = self.clock().now();
+        if let Some(reply) = self.earlier_reply(sql, &attempt)? {
+            return Ok(reply);
+        }
+        let reply = change()?;
+        sql.execute(
+            "INSERT INTO idempotent_replies (key_hash, request_hash, created_at, reply) VALUES ($1, $2, $3, $4)
+             ON CONFLICT (key_hash) DO UPDATE SET request_hash = $2, created_at = $3, reply = $4",
+            &values![&attempt.key_hash[..], &attempt.request_hash[..], self.clock().now(), self.codec.encode_record(&reply)?.as_str()],
+        )?;
+        Ok(reply)
+    }
+
+    /// The reply that is stored for `attempt`. It is an error if its key was used for something else.
+    pub(crate) fn earlier_reply<T: Replayable>(&self, sql: &Sql, attempt: &Attempt) -> Result<Option<T>> {
         let earlier = sql.optional(
             "SELECT request_hash, reply FROM idempotent_replies WHERE key_hash = $1 AND created_at > $2",
-            &values![&attempt.key_hash[..], now.minus(LIFETIME)],
+            &values![&attempt.key_hash[..], self.clock().now().minus(LIFETIME)],
             |row| {
                 (row.get::<&[u8]>(0)? == attempt.request_hash)
                     .then(|| self.codec.decode_record(row.get(1)?))
                     .transpose()
             },
         )?;
-        if let Some(reply) = earlier {
-            return reply.ok_or_else(|| {
-                Error::new(
-                    Code::IdempotencyConflict,
-                    "this idempotency key was used for a different request; send a new key",
-                )
-            });
-        }
-        let reply = change()?;
-        sql.execute(
-            "INSERT INTO idempotent_replies (key_hash, request_hash, created_at, reply) VALUES ($1, $2, $3, $4)
-             ON CONFLICT (key_hash) DO UPDATE SET request_hash = $2, created_at = $3, reply = $4",
-            &values![&attempt.key_hash[..], &attempt.request_hash[..], now, self.codec.encode_record(&reply)?.as_str()],
-        )?;
-        Ok(reply)
+        let conflict = || {
+            Error::new(
+                Code::IdempotencyConflict,
+                "this idempotency key was used for a different request; send a new key",
+            )
+        };
+        earlier.map(|reply| reply.ok_or_else(conflict)).transpose()
     }
 
     /// Deletes expired replies, a slice at a time so that other writes get their turn.

@@ -6,6 +6,7 @@ mod desk;
 mod front;
 mod handback;
 mod lane;
+mod refusal;
 mod socket;
 mod watchdog;
 

@@ -67,6 +67,10 @@ impl AsyncWrite for Socket {
         context: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
+        if let Some(reply) = super::refusal::explained(bytes) {
+            // The connection is about to end, so what does not fit is given up.
+            return Pin::new(&mut self.stream).poll_write(context, &reply).map_ok(|_| bytes.len());
+        }
         let written = ready!(Pin::new(&mut self.stream).poll_write(context, bytes));
         self.watch.note_write();
         Poll::Ready(written)

@@ -54,9 +54,21 @@ fn idle_clients_cannot_use_up_the_connections() {
 #[test]
 fn what_is_not_http_is_refused() {
     let site = Site::start(Store::sqlite());
-    assert!(rest_of(open(&site.server, "GET /a\0b HTTP/1.1\r\n\r\n")).starts_with("HTTP/1.1 400"));
-    let endless = format!("GET /a HTTP/1.1\r\nx: {}", "x".repeat(1 << 20));
-    assert!(rest_of(open(&site.server, &endless)).starts_with("HTTP/1.1 431"));
+    for (request, status, code) in [
+        ("GET /a\0b HTTP/1.1\r\n\r\n".to_owned(), "400", "INVALID_REQUEST"),
+        ("GET /api/v1/links HTTP/1.1\r\nx: a\x01b\r\n\r\n".into(), "400", "INVALID_REQUEST"),
+        (format!("GET /a HTTP/1.1\r\nx: {}", "x".repeat(1 << 20)), "431", "HEADERS_TOO_LARGE"),
+        (format!("GET /a HTTP/1.1\r\n{}\r\n", "x: x\r\n".repeat(101)), "431", "HEADERS_TOO_LARGE"),
+        (format!("GET /{} HTTP/1.1\r\n\r\n", "a".repeat(70_000)), "414", "TOO_LARGE"),
+    ] {
+        let reply = rest_of(open(&site.server, &request));
+        let (head, body) = reply.split_once("\r\n\r\n").unwrap();
+        assert!(
+            head[9..].starts_with(status) && head.ends_with(&format!("content-length: {}", body.len())),
+            "{reply}"
+        );
+        assert_eq!(serde_json::from_str::<serde_json::Value>(body).unwrap()["error"]["code"], code);
+    }
 }
 
 #[test]

@@ -125,10 +125,15 @@ fn statistics_outlive_deletion_until_they_are_erased(store: Store) {
 
     site.restore(&link).json(200);
     site.follow(&link);
-    assert_eq!(site.api.send("DELETE", &clicks, "").status, 204);
+    let erase = || assert_eq!(site.api.with("idempotency-key", "k").send("DELETE", &clicks, "").status, 204);
+    erase();
     assert_eq!(totals(&site.stats(&stats, 0)), [0, 0, 0]);
     assert_eq!(by(&site.stats(STATS, 0), "referrer"), "direct=1");
     assert_eq!([&site.read(&link)["clicks"], &site.read(&kept)["clicks"]], [0, 1]);
+    site.import("slug,time\na,1970-01-01\n");
+    erase();
+    let stats = site.stats(&stats, 0);
+    assert_eq!((&stats["clicks"], text(&stats, "interval")), (&json!(1), "month"));
 }
 
 fn the_live_stream_has_the_clicks_of_every_server(store: Store) {

@@ -52,8 +52,10 @@ fn a_deleted_links_clicks_do_not_pass_to_the_one_that_took_its_slug() {
     let site = Site::start(Store::sqlite());
     let first = site.named("a");
     site.import("slug,time\na,2026-01-01\n");
+    let earlier = site.instance.output(&["export", "--clicks"]);
     site.delete(&first);
     let second = site.named("a");
+    site.import(earlier);
     site.import(site.instance.output(&["export", "--clicks"]));
     assert_eq!([&site.read(&first)["clicks"], &site.read(&second)["clicks"]], [1, 0]);
     assert_eq!(site.stats(&format!("{STATS}?slug=a"), 0)["clicks"], 1);
@@ -136,6 +138,7 @@ fn a_file_is_the_same_clicks_however_it_was_saved() {
     let times = [
         "2026-03-20 16:04:00+01:00",
         "2026-03-20T15:04:00.000",
+        "2026-03-20 10:04:00 -05:00",
         "2026-03-20 15:04:00 UTC",
         "1774019040000",
         "20.03.2026 15:04",
@@ -153,6 +156,28 @@ fn a_file_is_the_same_clicks_however_it_was_saved() {
             String::from_utf8_lossy(&file)
         );
     }
+}
+
+#[test]
+fn different_ids_in_the_same_second_are_different_clicks() {
+    let site = with_links(Store::sqlite());
+    for (file, visitor) in [("a", ""), ("b", ""), ("c", "ann"), ("d", "ann")] {
+        let count = if visitor.is_empty() { 20_000 } else { 200 };
+        let rows: String = (0..count).map(|n| format!("a,2026-04-01,{file}{n},{visitor}\n")).collect();
+        assert!(
+            site.import(format!("slug,time,id,visitor\n{rows}"))
+                .starts_with(&format!("{count} clicks added"))
+        );
+    }
+}
+
+#[test]
+fn a_days_total_accounts_for_no_more_clicks_than_it_has() {
+    let site = with_links(Store::sqlite());
+    site.import("slug,time,visitor,count\na,2026-04-01,total,3\n");
+    let file = format!("slug,time\n{}", "a,2026-04-01T05:00:00Z\n".repeat(50));
+    assert!(site.import(&file).starts_with("47 clicks added"));
+    assert!(site.import(&file).starts_with("0 clicks added"));
 }
 
 fn export_needs_a_store(store: Store) {

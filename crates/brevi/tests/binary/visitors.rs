@@ -202,7 +202,7 @@ fn odd_headers_and_queries_are_counted_all_the_same() {
     let long = "x".repeat(5000);
     for (referrer, query) in [
         ("android-app://com.Example.mail/", "%00"),
-        ("about:blank", "%FF"),
+        ("app://A%20b/x", "%FF"),
         ("https://", "a%0Ab"),
         (&long, &long),
     ] {

@@ -8,8 +8,10 @@ pub(crate) const DAY: u32 = 86_400;
 
 /// The `visitor` of a record that stands for a link's whole day, once its detail has been given up.
 pub(crate) const DAILY_TOTAL: u64 = 0;
-/// The `visitor` of imported clicks that came without one.
-pub(crate) const NOBODY: u64 = 1;
+/// The bit of `visitor` that marks the rest as a visitor's hash. Imported clicks that came without a
+/// visitor have a hash of their row there instead.
+pub(crate) const PERSON: u64 = 1 << 48;
+pub(crate) const VISITOR_BITS: u32 = 49;
 
 /// The order of a run. Records with one key are the same click to an import.
 pub(crate) type Key = (LinkId, u64, u32, u32);
@@ -17,7 +19,7 @@ pub(crate) type Key = (LinkId, u64, u32, u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Click {
     pub link: LinkId,
-    /// A hash of 48 bits.
+    /// A hash of 48 bits, and [`PERSON`].
     pub visitor: u64,
     /// 32 bits, so that a record fits one cache line.
     pub workspace: u32,
@@ -40,7 +42,7 @@ impl Click {
         let (workspace, values) = (workspace.0 as u32, [0; DIMENSIONS]);
         Self {
             link,
-            visitor: NOBODY,
+            visitor: DAILY_TOTAL + 1,
             workspace,
             second,
             origin: 0,
@@ -51,9 +53,9 @@ impl Click {
         }
     }
 
-    /// Cuts a hash to a visitor's size, clear of the two reserved numbers.
+    /// The `visitor` of someone with this hash.
     pub(crate) fn visitor_from(hash: u64) -> u64 {
-        (hash >> 16).max(NOBODY + 1)
+        PERSON | hash >> 16
     }
 
     pub(crate) fn key(&self) -> Key {

@@ -88,14 +88,14 @@ fn host(text: &str) -> Option<Cow<'_, str>> {
     // A browser sends a host that is already in its final form, and parsing that would cost more
     // than all the other work on a click.
     let rest = text.strip_prefix("https://").or_else(|| text.strip_prefix("http://")).unwrap_or(text);
-    let end = rest
-        .bytes()
-        .position(|byte| !matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-'))
-        .unwrap_or(rest.len());
+    let is_plain = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b'_');
+    let end = rest.bytes().position(|byte| !is_plain(byte)).unwrap_or(rest.len());
     let host: Cow<'_, str> = match rest.as_bytes().get(end) {
         None | Some(b'/') => rest[..end].into(),
         _ if text.contains("://") => url::Url::parse(text).ok()?.host_str()?.to_ascii_lowercase().into(),
         _ => url::Url::parse(&format!("https://{text}")).ok()?.host_str()?.to_owned().into(),
     };
-    (1..=MAX_HOST_BYTES).contains(&host.len()).then_some(host)
+    // Other schemes allow stranger hosts, which would not be read back from an export.
+    ((1..=MAX_HOST_BYTES).contains(&host.len()) && (host.starts_with('[') || host.bytes().all(is_plain)))
+        .then_some(host)
 }

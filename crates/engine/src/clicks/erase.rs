@@ -11,9 +11,9 @@ use crate::accounts::Permission;
 use crate::changes::{self, Change, Kind};
 use crate::idempotency::{Attempt, Replayable};
 use crate::ids::{LinkId, WorkspaceId};
-use crate::{Caller, Engine, IdempotencyKey, Result, Time};
+use crate::{Caller, Engine, IdempotencyKey, Result};
 
-impl Replayable for Time {}
+impl Replayable for () {}
 
 impl Engine {
     /// Takes a link's clicks so far out of every statistic. It rewrites each of the workspace's days
@@ -27,24 +27,28 @@ impl Engine {
         caller.require(Permission::ChangeLinks)?;
         let (workspace, link) = (caller.workspace, self.find_link(caller, id).await?);
         let attempt = Attempt::new(&caller, key, &("erase clicks", link))?;
-        // A replay gets the first attempt's time, and so spares the clicks that have come since.
-        let log = move |engine: &Self, sql: &Sql| {
-            let (now, change) =
-                (engine.clock().now(), Change::new(Kind::ClicksErased, workspace, caller.user));
-            changes::append(sql, now, &[Change { link: Some(link), ..change }]).map(|_| now)
-        };
-        let through = self.write(move |engine, sql| engine.once(sql, attempt, || log(engine, sql))).await?;
+        if let Some(attempt) = attempt
+            && self.read(move |engine, sql| engine.earlier_reply::<()>(sql, &attempt)).await?.is_some()
+        {
+            return Ok(());
+        }
         self.promptly(self.wait_for_buffered_clicks()).await?;
         self.fold_journal().await?;
         for day in
             self.store.stats.read(move |sql| sql.snapshot(|| clicked_days(sql, workspace, link))).await?
         {
-            let rule = Rule::Erase(link, through.second());
+            let rule = Rule::Erase(link);
             self.rewrite_in_turn(&Plan { workspace, day, rule, choose: |_| {}, imported: Vec::new() })
                 .await?;
             self.delete_unwanted_runs().await?;
         }
-        Ok(())
+        // The reply is stored last, so that an attempt that failed is made again and not replayed.
+        let log = move |engine: &Self, sql: &Sql| {
+            let change =
+                Change { link: Some(link), ..Change::new(Kind::ClicksErased, workspace, caller.user) };
+            changes::append(sql, engine.clock().now(), &[change]).map(drop)
+        };
+        self.write(move |engine, sql| engine.once(sql, attempt, || log(engine, sql))).await
     }
 }
 

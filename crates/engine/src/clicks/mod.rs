@@ -19,7 +19,7 @@ mod selection;
 mod upkeep;
 
 pub(crate) use self::cache::ReadCache;
-pub(crate) use self::click::{Click, DAILY_TOTAL, DAY, Key, NOBODY};
+pub(crate) use self::click::{Click, DAILY_TOTAL, DAY, Key, PERSON, VISITOR_BITS};
 pub(crate) use self::counts::{Count, Rank};
 pub(crate) use self::dimension::{DIMENSIONS, Dimension, OTHER, UNKNOWN};
 pub(crate) use self::import::Staging;

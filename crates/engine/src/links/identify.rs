@@ -10,11 +10,9 @@ use crate::ids::{DomainId, LinkId, WorkspaceId};
 use crate::slugs::table::{self, SlugKey};
 use crate::{Caller, Engine, Result};
 
-#[derive(Default)]
 pub(crate) struct Label {
     pub slug: String,
     pub title: Option<String>,
-    pub is_deleted: bool,
 }
 
 impl Engine {
@@ -34,19 +32,10 @@ impl Engine {
             links.sort_unstable();
             links.dedup();
             let labels = sql.any(
-                "SELECT id, slug, title, deleted_at FROM links WHERE workspace_id + 0 = $1 AND id = ANY($2)",
+                "SELECT id, slug, title FROM links WHERE workspace_id + 0 = $1 AND id = ANY($2)",
                 &values![workspace],
                 &Vec::from_iter(links.into_iter().map(Value::from)),
-                |row| {
-                    Ok((
-                        row.get(0)?,
-                        Label {
-                            slug: row.get(1)?,
-                            title: row.get(2)?,
-                            is_deleted: row.get::<Option<i64>>(3)?.is_some(),
-                        },
-                    ))
-                },
+                |row| Ok((row.get(0)?, Label { slug: row.get(1)?, title: row.get(2)? })),
             )?;
             Ok(labels.into_iter().collect())
         })

@@ -20,7 +20,7 @@ use crate::{Caller, Engine, Result, slugs};
 #[derive(Clone, Debug, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct StatsQuery {
-    /// `day` by default.
+    /// `day` by default, or `month` where days would be too many.
     #[param(inline)]
     pub interval: Option<Interval>,
     /// The most rows of each breakdown. The rest are added up as `other`.
@@ -98,14 +98,17 @@ fn breakdown<'a>(values: impl Iterator<Item = (&'a str, u64)>, limit: usize, tot
 
 impl Engine {
     pub async fn stats(self: &Arc<Self>, caller: Caller, query: StatsQuery) -> Result<Stats> {
-        let (limit, interval) = (check_limit(query.limit, 100)?, query.interval.unwrap_or_default());
+        let (limit, interval) = (check_limit(query.limit, 100)?, query.interval);
         let (selection, period) = self.select(caller, query.filter).await?;
         let now = self.clock().now().into();
         let previous = query.compare.unwrap_or_default().then(|| period.previous(now)).transpose()?;
         let (mut stats, ranks) = self
             .read_clicks(move |engine, sql| {
                 let sums = Sums::of(engine, sql, &selection)?;
-                let figures = Figures::new(&sums, &period, interval, now)?;
+                let by_step =
+                    |interval| Figures::new(&sums, &period, interval, now).map(|figures| (figures, interval));
+                let (figures, interval) = interval
+                    .map_or_else(|| by_step(Interval::Day).or_else(|_| by_step(Interval::Month)), by_step)?;
                 let previous = previous.map(|period| {
                     Figures::new(
                         &Sums::of(engine, sql, &Selection { seconds: period.seconds(), ..selection })?,

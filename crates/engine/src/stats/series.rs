@@ -14,11 +14,10 @@ use crate::{Error, Result};
 const MAX_POINTS: usize = 20_000;
 
 /// The step of a series. A week starts on Monday.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Interval {
     Hour,
-    #[default]
     Day,
     Week,
     Month,

@@ -13,8 +13,8 @@ use siphasher::sip::SipHasher13;
 
 use super::Format;
 use super::cells::guard;
-use super::click_row::{COLUMNS, ID_PREFIX, TOTAL};
-use crate::clicks::{Click, DAILY_TOTAL, DAY, Dimension, Key, Merge, NOBODY, Selection, read};
+use super::click_row::{COLUMNS, TOTAL, write_id};
+use crate::clicks::{Click, DAILY_TOTAL, DAY, Dimension, Key, Merge, PERSON, Selection, read};
 use crate::error::damaged;
 use crate::ids::LinkId;
 use crate::links::Label;
@@ -158,13 +158,13 @@ fn facts<'a>(click: &Click, index: usize, label: &'a Label) -> [Cow<'a, str>; CO
         if click.is_bot { "true" } else { "false" }.into(),
         number(click.count),
         match click.visitor {
-            NOBODY => "".into(),
             DAILY_TOTAL => TOTAL.into(),
+            1..PERSON => "".into(),
             // The letter keeps a spreadsheet from taking the hash for a number.
-            hash => format!("v{hash:012x}").into(),
+            hash => format!("v{:012x}", hash - PERSON).into(),
         },
         number(click.visitors),
-        format!("{ID_PREFIX}{:06x}{:016x}", click.origin, unique.finish()).into(),
-        if label.is_deleted { click.link.to_string().into() } else { "".into() },
+        write_id(click, unique.finish()).into(),
+        click.link.to_string().into(),
     ]
 }

@@ -153,10 +153,8 @@ impl<F: FnMut(u64, &str)> Import<'_, F> {
 
     async fn look_up_new_targets(&mut self) -> Result<()> {
         let (new, workspace) = (&self.targets[self.links.len()..], self.workspace);
-        let deleted = self
-            .engine
-            .labels(workspace, new.iter().filter_map(|target| target.deleted_link).collect())
-            .await?;
+        let named =
+            self.engine.labels(workspace, new.iter().filter_map(|target| target.link).collect()).await?;
         let slugs: BTreeSet<_> =
             new.iter().map(|target| target.slug.clone()).filter(|slug| !slug.contains('\0')).collect();
         let holders = self
@@ -164,10 +162,8 @@ impl<F: FnMut(u64, &str)> Import<'_, F> {
             .read(move |engine, sql| engine.holders(sql, workspace, &Vec::from_iter(slugs)))
             .await?;
         let link = |target: &Target| {
-            target
-                .deleted_link
-                .filter(|link| deleted.contains_key(link))
-                .or(holders.get(&target.slug).copied())
+            let has_slug = |link: &LinkId| named.get(link).is_some_and(|label| label.slug == target.slug);
+            target.link.filter(has_slug).or(holders.get(&target.slug).copied())
         };
         self.links.extend(new.iter().map(link));
         Ok(())

@@ -9,7 +9,7 @@ use siphasher::sip::SipHasher13;
 use super::sheet::Layout;
 use super::{DateOrder, times};
 use crate::clicks::format::Dictionary;
-use crate::clicks::{Click, DAILY_TOTAL, Dimension, NOBODY};
+use crate::clicks::{Click, DAILY_TOTAL, Dimension, PERSON};
 use crate::ids::{LinkId, WorkspaceId};
 use crate::{Engine, slugs};
 
@@ -23,15 +23,27 @@ pub(super) const COLUMNS: [&[&str]; 10] = [
     &["visitor"],
     &["visitors"],
     &["id"],
-    &["deleted_link"],
+    &["link_id"],
     &["user_agent"],
 ];
 /// The `visitor` of a day's total.
 pub(super) const TOTAL: &str = "total";
-/// An exported id is this, the click's origin in 6 hex digits, and 16 that make it unique.
-pub(super) const ID_PREFIX: &str = "clk_";
 const MAX_COUNT: u32 = 1_000_000_000;
 const MAX_AGENTS: usize = 50_000;
+
+/// An exported id has the click's origin, its row's hash if it has no visitor, and digits that make it unique.
+pub(super) fn write_id(click: &Click, unique: u64) -> String {
+    let row = if click.visitor < PERSON { click.visitor } else { 0 };
+    format!("clk_{:x}_{row:x}_{unique:016x}", click.origin)
+}
+
+fn parse_id(id: &str) -> Option<(u32, u64)> {
+    let numbers = id.strip_prefix("clk_")?.split('_').map(|part| u64::from_str_radix(part, 16).ok());
+    match numbers.collect::<Option<Vec<_>>>()?[..] {
+        [origin, row @ 0..PERSON, _] => Some((origin.try_into().ok()?, row)),
+        _ => None,
+    }
+}
 
 pub(super) fn layout() -> Layout {
     let names = |dimension: Dimension| match dimension {
@@ -48,8 +60,8 @@ pub(super) fn layout() -> Layout {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Target {
     pub slug: String,
-    /// An export gives this, since the slug may have gone to another link.
-    pub deleted_link: Option<LinkId>,
+    /// An export gives this, since the slug may go to another link.
+    pub link: Option<LinkId>,
 }
 
 pub(super) struct RowReader<'a> {
@@ -66,7 +78,7 @@ impl RowReader<'_> {
         cells: &[Option<&str>],
         dictionary: &mut Dictionary,
     ) -> Result<(Target, Click), String> {
-        let [slug, time, domain, bot, count, visitor, visitors, id, deleted_link, agent] =
+        let [slug, time, domain, bot, count, visitor, visitors, id, link, agent] =
             std::array::from_fn(|index| cells[index].unwrap_or_default());
         if slug.is_empty() {
             return Err("it has no slug".into());
@@ -84,7 +96,7 @@ impl RowReader<'_> {
         click.count = number("count", count, 1, MAX_COUNT)?;
         click.visitor = self.visitor(visitor, &slug, click.day());
         click.visitors =
-            number("visitors", visitors, 0, if click.visitor > NOBODY { 0 } else { click.count })?;
+            number("visitors", visitors, 0, if click.visitor >= PERSON { 0 } else { click.count })?;
         // In a file that has agents, an empty one is a bot's, unless the row says otherwise.
         let agent = cells[COLUMNS.len() - 1].map(|_| self.agent(agent));
         click.is_bot = match bot.to_ascii_lowercase().as_str() {
@@ -114,21 +126,21 @@ impl RowReader<'_> {
                 content.write(value.as_bytes());
             }
         }
-        let exported = id
-            .strip_prefix(ID_PREFIX)
-            .filter(|rest| rest.len() == 22)
-            .and_then(|rest| u32::from_str_radix(rest.get(..6)?, 16).ok());
-        // It only has to tell apart the clicks of one visitor in one second.
-        let bits = if click.visitor > NOBODY { 12 } else { 24 };
-        click.origin = exported.unwrap_or_else(|| (content.finish() as u32 >> (32 - bits)).max(1));
-        Ok((Target { slug, deleted_link: LinkId::parse(deleted_link) }, click))
+        let hash = content.finish();
+        // Beside a visitor, an origin only has to tell apart that visitor's clicks in one second.
+        let bits = if id.is_empty() { 14 } else { 32 };
+        let (origin, row) = parse_id(id).unwrap_or((hash as u32 >> (32 - bits), hash >> 16));
+        click.origin = origin;
+        if visitor.is_empty() {
+            click.visitor = row.max(DAILY_TOTAL + 1);
+        }
+        Ok((Target { slug, link: LinkId::parse(link) }, click))
     }
 
     fn visitor(&self, text: &str, slug: &str, day: u32) -> u64 {
         match (text, u64::from_str_radix(text.strip_prefix('v').unwrap_or_default(), 16)) {
-            ("", _) => NOBODY,
-            (TOTAL, _) => DAILY_TOTAL,
-            (_, Ok(hash)) if text.len() == 13 && hash > NOBODY => hash,
+            ("" | TOTAL, _) => DAILY_TOTAL,
+            (_, Ok(hash)) if text.len() == 13 => PERSON | hash,
             // Another program's name for a visitor may be an address, so it is hashed with a secret.
             _ => Click::visitor_from(
                 self.engine.codec.fingerprint(self.workspace, &format!("{day} {slug} {text}")) as u64,

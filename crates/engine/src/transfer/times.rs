@@ -17,7 +17,7 @@ const NAMED_MONTHS: [&str; 7] =
 const CLOCKS: [&str; 4] = ["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 
 pub(super) fn parse(text: &str, order: Option<DateOrder>) -> Result<Timestamp, &'static str> {
-    if let Ok(instant) = text.parse() {
+    if let Ok(instant) = text.parse().or_else(|_| text.replace(" +", "+").replace(" -", "-").parse()) {
         return Ok(instant);
     }
     let since_1970 = match (text.len(), text.parse()) {

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use brevi_sql::Error;
 
 use super::packing::{self, Packed, Rows};
-use crate::clicks::{Click, DIMENSIONS, Dimension};
+use crate::clicks::{Click, DIMENSIONS, Dimension, VISITOR_BITS};
 use crate::ids::LinkId;
 
 /// The columns that come before the dimensions.
@@ -23,6 +23,8 @@ pub(crate) enum Field {
     Bot,
 }
 
+/// The bits of a visitor that do not fit its first column.
+const LOW_BITS: u32 = VISITOR_BITS - u32::BITS;
 const FIELDS: usize = Field::Bot as usize + 1;
 const COLUMNS: usize = FIELDS + DIMENSIONS;
 
@@ -39,8 +41,10 @@ impl<'a> Columns<'a> {
             let clicks = || block.iter();
             packed[Field::LinkHigh as usize].push(clicks().map(|click| (click.link.0 >> 32) as u32));
             packed[Field::LinkLow as usize].push(clicks().map(|click| click.link.0 as u32));
-            packed[Field::VisitorHigh as usize].push(clicks().map(|click| (click.visitor >> 16) as u32));
-            packed[Field::VisitorLow as usize].push(clicks().map(|click| u32::from(click.visitor as u16)));
+            packed[Field::VisitorHigh as usize]
+                .push(clicks().map(|click| (click.visitor >> LOW_BITS) as u32));
+            packed[Field::VisitorLow as usize]
+                .push(clicks().map(|click| click.visitor as u32 % (1 << LOW_BITS)));
             packed[Field::Workspace as usize].push(clicks().map(|click| click.workspace));
             packed[Field::Second as usize].push(clicks().map(|click| click.second));
             packed[Field::Origin as usize].push(clicks().map(|click| click.origin));
@@ -116,7 +120,7 @@ impl<'a> Columns<'a> {
     /// Gives the visitor of a row.
     pub(crate) fn visitors(&self) -> impl Fn(usize) -> u64 {
         let (high, low) = (self.field(Field::VisitorHigh), self.field(Field::VisitorLow));
-        move |row| u64::from(high[row]) << 16 | u64::from(low[row])
+        move |row| u64::from(high[row]) << LOW_BITS | u64::from(low[row])
     }
 
     /// Gives a whole row. This unpacks every column.

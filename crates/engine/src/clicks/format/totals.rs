@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::packing::Rows;
 use super::{Columns, Field, LinkClicks};
-use crate::clicks::{DAY, DIMENSIONS, Dimension, NOBODY};
+use crate::clicks::{DAY, DIMENSIONS, Dimension, PERSON, VISITOR_BITS};
 
 /// Seconds in a quarter of an hour. Every time zone's hours and days start on one.
 pub(crate) const QUARTER: u32 = 900;
@@ -85,8 +85,8 @@ impl Tally {
             people += count;
             *quarter += Quarter { clicks: count, visitors: given[row].into(), bots: 0 };
             self.links.add(link(row), count);
-            if visitor(row) > NOBODY {
-                let who = (link(row).0 as u128) << 48 | u128::from(visitor(row));
+            if visitor(row) >= PERSON {
+                let who = (link(row).0 as u128) << VISITOR_BITS | u128::from(visitor(row));
                 sightings.push(Sighting(who << SECOND_BITS | u128::from(second)));
             }
             true

@@ -140,9 +140,9 @@ impl Describer {
 
 /// A referrer without what follows the slash after its host, which plays no part and differs far more.
 fn origin(referrer: &[u8]) -> &[u8] {
-    let scheme = "https://".len();
-    memchr::memchr(b'/', referrer.get(scheme..).unwrap_or_default())
-        .map_or(referrer, |slash| &referrer[..=scheme + slash])
+    let host = referrer.iter().position(|&byte| byte == b':').map_or(0, |colon| colon + "://".len());
+    memchr::memchr(b'/', referrer.get(host..).unwrap_or_default())
+        .map_or(referrer, |slash| &referrer[..=host + slash])
 }
 
 /// Text that is no value of `dimension` is `unknown`.

@@ -6,9 +6,9 @@ use brevi_sql::Error;
 
 use super::NewRun;
 use super::writer::RunWriter;
-use crate::clicks::Click;
 use crate::clicks::counts::Changes;
 use crate::clicks::format::{Dictionary, Names, Renumbering};
+use crate::clicks::{Click, VISITOR_BITS};
 use crate::ids::WorkspaceId;
 
 /// The clicks that may be held unsorted, at 64 bytes each.
@@ -68,7 +68,7 @@ impl Piles {
         let clicks: Vec<&Click> = pieces.iter().flatten().collect();
         self.held = self.held.saturating_sub(clicks.len());
         // Sorting one number for each click is several times faster than moving the clicks about.
-        let who = |click: &Click| (click.link.0 as u128) << 48 | u128::from(click.visitor);
+        let who = |click: &Click| (click.link.0 as u128) << VISITOR_BITS | u128::from(click.visitor);
         let mut order: Vec<u128> =
             (0..).zip(&clicks).map(|(index, click)| who(click) << INDEX_BITS | index).collect();
         order.sort_unstable();

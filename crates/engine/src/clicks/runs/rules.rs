@@ -4,15 +4,15 @@ use brevi_sql::Error;
 
 use super::writer::RunWriter;
 use crate::clicks::counts::Changes;
-use crate::clicks::{Click, DAILY_TOTAL, DAY, DIMENSIONS, Key, NOBODY};
+use crate::clicks::{Click, DAILY_TOTAL, DAY, DIMENSIONS, Key, PERSON};
 use crate::ids::LinkId;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::clicks) enum Rule {
     /// Keeps every stored click, and adds those of an import that are not among them.
     Keep,
-    /// Drops a link's imported clicks, and those that it was served through this second.
-    Erase(LinkId, u32),
+    /// Drops a link's clicks.
+    Erase(LinkId),
     /// Leaves each link a total of people and a total of bots.
     Reduce,
 }
@@ -22,10 +22,8 @@ impl Rule {
     pub(super) fn thin(self, clicks: &mut Vec<Click>, changes: &mut Changes) {
         match self {
             Self::Keep => {}
-            Self::Erase(link, through) => {
-                let is_erased =
-                    |click: &mut Click| click.link == link && (click.second <= through || click.origin != 0);
-                clicks.extract_if(.., is_erased).for_each(|click| changes.remove(&click));
+            Self::Erase(link) => {
+                clicks.extract_if(.., |click| click.link == link).for_each(|click| changes.remove(&click))
             }
             Self::Reduce => clicks.iter_mut().for_each(|click| click.values = [0; DIMENSIONS]),
         }
@@ -39,8 +37,9 @@ pub(super) struct Newcomers {
     key: Option<Key>,
     stored: usize,
     imported: Vec<Click>,
-    /// The last link that has only a total for the day, which may hold any of the imported clicks.
-    reduced: Option<LinkId>,
+    /// The last link with totals for the day, and how many people's and bots' clicks those can still
+    /// account for. Which clicks they hold is not known, so only the ones beyond them are surely new.
+    reduced: Option<(LinkId, [u32; 2])>,
 }
 
 impl Newcomers {
@@ -59,16 +58,25 @@ impl Newcomers {
             self.imported.push(click);
             return Ok(());
         }
-        self.stored += 1;
         if click.visitor == DAILY_TOTAL {
-            self.reduced = Some(click.link);
+            self.reduced.take_if(|(link, _)| *link != click.link);
+            let total = &mut self.reduced.get_or_insert((click.link, [0; 2])).1[usize::from(click.is_bot)];
+            *total = total.saturating_add(click.count);
+        } else {
+            self.stored += 1;
         }
         to.push(click)
     }
 
     pub(super) fn flush(&mut self, to: &mut RunWriter, changes: &mut Changes) -> Result<(), Error> {
-        for click in self.imported.drain(..).skip(std::mem::take(&mut self.stored)) {
-            if self.reduced != Some(click.link) {
+        for mut click in self.imported.drain(..).skip(std::mem::take(&mut self.stored)) {
+            if let Some((_, totals)) = self.reduced.as_mut().filter(|(link, _)| *link == click.link) {
+                let total = &mut totals[usize::from(click.is_bot)];
+                let held = click.count.min(*total);
+                (*total, click.count, click.visitors) =
+                    (*total - held, click.count - held, click.visitors.saturating_sub(held));
+            }
+            if click.count > 0 {
                 changes.add(&click);
                 to.push(click)?;
             }
@@ -89,7 +97,7 @@ impl DailyTotals {
     pub(super) fn push(&mut self, click: Click, to: &mut RunWriter) -> Result<(), Error> {
         let who = Some((click.link, click.visitor));
         let is_new =
-            !click.is_bot && click.visitor > NOBODY && std::mem::replace(&mut self.last_person, who) != who;
+            !click.is_bot && click.visitor >= PERSON && std::mem::replace(&mut self.last_person, who) != who;
         let is_closed =
             |total: &Click| total.link != click.link || total.count.checked_add(click.count).is_none();
         if self.totals.iter().flatten().any(is_closed) {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::World;
-use crate::clicks::{DAY, Dimension, NOBODY, UNKNOWN};
+use crate::clicks::{DAY, Dimension, PERSON, UNKNOWN};
 use crate::{ClickFilter, ClickQuery, Format, Interval, LinkQuery, Sort, StatsQuery, Time};
 
 #[derive(Clone, Debug)]
@@ -22,7 +22,15 @@ pub struct Fact {
 
 impl Fact {
     pub fn new(link: usize, second: u32, visitor: u64) -> Self {
-        Self { link, second, visitor, count: 1, is_bot: false, country: UNKNOWN, referrer: UNKNOWN.into() }
+        Self {
+            link,
+            second,
+            visitor: PERSON | visitor,
+            count: 1,
+            is_bot: false,
+            country: UNKNOWN,
+            referrer: UNKNOWN.into(),
+        }
     }
 
     pub fn value(&self, dimension: Dimension) -> &str {
@@ -87,7 +95,7 @@ impl World {
                 continue;
             }
             let is_new = u64::from(
-                fact.visitor != NOBODY && seen.insert((fact.link, fact.visitor, fact.second / DAY)),
+                fact.visitor >= PERSON && seen.insert((fact.link, fact.visitor, fact.second / DAY)),
             );
             let point = series.entry(label(fact.time(), &zone, interval)).or_default();
             (totals[0], totals[1], *point) =

@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::model::Fact;
 use super::{NOW, World, run};
-use crate::clicks::{DAY, NOBODY};
+use crate::clicks::{DAY, PERSON};
 use crate::{ClickFilter, Format, ImportOptions, Interval, Time};
 
 on_both_stores![every_answer_matches_a_naive_count];
@@ -39,14 +39,15 @@ fn fact(random: &mut StdRng) -> Fact {
     let is_history = random.random_bool(0.01);
     Fact {
         count: if is_history { random.random_range(1..100_000) } else { 1 },
+        visitor: if is_history {
+            random.random_range(1..PERSON)
+        } else {
+            PERSON | random.random_range(2..300) << 39
+        },
         is_bot: random.random_bool(0.1),
         country: ["GB", "DE", "JP", "unknown"].choose(random).unwrap(),
         referrer: format!("r{}.example", random.random_range(0..20) * random.random_range(0..20)),
-        ..Fact::new(
-            link(random),
-            second(random),
-            if is_history { NOBODY } else { random.random_range(2..300) << 39 },
-        )
+        ..Fact::new(link(random), second(random), 0)
     }
 }
 

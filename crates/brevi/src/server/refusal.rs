@@ -1,0 +1,28 @@
+//! Gives the API's error body to hyper's own refusals of what is not HTTP, since hyper has no hook for that.
+
+use brevi_engine::{Code, Error};
+
+use crate::rest::Failure;
+
+/// The reply to send in place of `written`, if that is such a refusal. No 4xx of ours is empty.
+#[inline]
+pub fn explained(written: &[u8]) -> Option<Vec<u8>> {
+    let head = str::from_utf8(written.strip_prefix(b"HTTP/1.1 4")?.strip_suffix(b"\r\n\r\n")?).ok()?;
+    let (before, after) = head.split_once("\r\ncontent-length: 0").filter(|_| !head.contains("\r\n\r\n"))?;
+    let error = match head.get(..2)? {
+        "14" => Error::new(Code::TooLarge, "the address is too long"),
+        "31" => Error::new(Code::HeadersTooLarge, "the headers are too large, or there are more than 100"),
+        _ => Error::new(
+            Code::InvalidRequest,
+            "the request is not valid HTTP; check its address and headers for stray characters",
+        ),
+    };
+    let body = serde_json::to_string(&Failure::from(error)).ok()?;
+    Some(
+        format!(
+            "HTTP/1.1 4{before}{after}\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",
+            body.len()
+        )
+        .into(),
+    )
+}
