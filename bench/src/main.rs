@@ -15,12 +15,16 @@ mod traffic;
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
 
+use crate::traffic::Kind;
+
 #[derive(Clone, Copy, ValueEnum)]
 enum Benchmark {
     /// Redirects over 100,000 links, beside nginx
     Redirects,
     /// The same for five minutes, with thousands of agents, addresses and referrers
     Visitors,
+    /// The same with an agent, a referrer and a campaign that are new in every request
+    Flood,
     /// The same with a new connection for each request
     Connections,
     /// A flood of unknown slugs, beside nginx
@@ -57,10 +61,12 @@ fn main() -> Result<()> {
     let options = Options::parse();
     machine::take_load_core()?;
     match options.benchmark {
-        Benchmark::Redirects => redirects::steady(&options),
-        Benchmark::Visitors => redirects::visitors(&options),
-        Benchmark::Connections => redirects::connections(&options),
-        Benchmark::Unknown => redirects::unknown(&options),
+        Benchmark::Redirects => redirects::run(&options, Kind::Steady),
+        Benchmark::Visitors => redirects::run(&options, Kind::Visitors),
+        Benchmark::Flood => redirects::run(&options, Kind::Flood),
+        Benchmark::Connections => redirects::run(&options, Kind::NewConnections),
+        Benchmark::Unknown => redirects::run(&options, Kind::UnknownSlugs),
+
         Benchmark::Creates => creates::run(&options),
         Benchmark::Million => redirects::million(&options),
         Benchmark::Lists => lists::run(&options),

@@ -14,23 +14,7 @@ use crate::{Options, load, rounds};
 const UNFOLDED: &str =
     "SELECT coalesce(sum(clicks), 0) FROM click_journal WHERE position > (SELECT done FROM click_fold)";
 
-pub fn steady(options: &Options) -> Result<()> {
-    on_100_000_links(options, Kind::Steady)
-}
-
-pub fn visitors(options: &Options) -> Result<()> {
-    on_100_000_links(options, Kind::Visitors)
-}
-
-pub fn connections(options: &Options) -> Result<()> {
-    on_100_000_links(options, Kind::NewConnections)
-}
-
-pub fn unknown(options: &Options) -> Result<()> {
-    on_100_000_links(options, Kind::UnknownSlugs)
-}
-
-fn on_100_000_links(options: &Options, kind: Kind) -> Result<()> {
+pub fn run(options: &Options, kind: Kind) -> Result<()> {
     let site = Site::start(options)?;
     let (links, _) = site.seed(100_000, |_| json!({}))?;
     race(options, &site, &links, kind)

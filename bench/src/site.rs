@@ -78,7 +78,11 @@ impl Site {
         });
         let (stored, dropped) =
             (api.metric("brevi_clicks_stored_total"), api.metric("brevi_clicks_dropped_total"));
-        let counted = self.counted();
+        let (start, counted) = (Instant::now(), self.counted());
+        println!(
+            " statistics: {} ms for today's clicks, before their runs are merged into one",
+            start.elapsed().as_millis()
+        );
         println!(
             "     clicks: {redirects} redirects, {stored} stored, {dropped} dropped, {counted} in the statistics"
         );

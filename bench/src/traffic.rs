@@ -94,6 +94,7 @@ pub enum Kind {
     Steady,
     /// 5,000 agents, 5,000 referrers and addresses from all of IPv4, as a proxy on loopback reports them.
     Visitors,
+    Flood,
     NewConnections,
     UnknownSlugs,
 }
@@ -120,6 +121,7 @@ impl Visits {
             Kind::NewConnections => {
                 vec![agents(1..2), Pool::of(["Connection: close\r\n".into()].into_iter())]
             }
+            Kind::Flood => Vec::new(),
             Kind::Visitors => vec![
                 agents(0..5000),
                 Pool::of(LANGUAGES.iter().map(|language| format!("Accept-Language: {language}\r\n"))),
@@ -154,7 +156,13 @@ impl Workload for Visits {
             Kind::UnknownSlugs => write!(out, "{:07x}", self.random.random::<u32>() >> 4).ok()?,
             _ => out.extend(self.link(index).0),
         }
+        let new = (self.kind == Kind::Flood).then(|| self.random.random::<u32>());
+        new.iter().try_for_each(|new| write!(out, "?utm_campaign=c{new}")).ok()?;
         out.extend(b" HTTP/1.1\r\nHost: localhost\r\n");
+        let agent = "User-Agent: Mozilla/5.0 (X11; Linux x86_64) Gecko/20100101 Firefox/";
+        new.iter()
+            .try_for_each(|new| write!(out, "{agent}{new}\r\nReferer: https://r{new}.example/\r\n"))
+            .ok()?;
         for pool in &mut self.headers {
             let index = pool.pick(&mut self.random);
             out.extend(pool.get(index));

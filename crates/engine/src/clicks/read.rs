@@ -133,6 +133,7 @@ pub(crate) fn add_up(
                     Some(Vec::new())
                 }
                 Some(Piece::Clicks(packed)) => {
+                    format::warm(&packed);
                     let columns = Columns::parse(&packed)?;
                     Some(tally.add(&columns, scan.rows(sql, &columns)?))
                 }

@@ -75,6 +75,10 @@ impl Sums {
         for ((dimension, sums), values) in
             Dimension::ALL.into_iter().zip(&mut self.values).zip(&totals.values)
         {
+            // With fewer of its values than this, most of a dictionary would be fetched in vain.
+            if values.len() * 16 > names.count(dimension) {
+                names.warm(dimension);
+            }
             sums.add(values, |number| names.get(dimension, number));
         }
         totals.links.iter().for_each(|(link, clicks)| *self.links.entry(link).or_default() += clicks);

@@ -84,6 +84,10 @@ impl Names {
         Ok(Self { values })
     }
 
+    pub(crate) fn warm(&self, dimension: Dimension) {
+        super::warm(self.values[dimension as usize].0.as_bytes());
+    }
+
     /// One more than the highest number.
     pub(crate) fn count(&self, dimension: Dimension) -> usize {
         RESERVED.len() + self.values[dimension as usize].1.len() - 1

@@ -29,3 +29,9 @@ pub(crate) fn decode<'a, T: Deserialize<'a>>(stored: &'a [u8]) -> Result<T, Erro
         _ => Err(damaged("clicks are in a format that this release does not know")),
     }
 }
+
+/// Brings `bytes` into the processor's cache at the speed of a copy. Left to their parser, they would
+/// be waited for one line at a time.
+pub(crate) fn warm(bytes: &[u8]) {
+    std::hint::black_box(bytes.iter().step_by(64).fold(0, |sum: u8, byte| sum.wrapping_add(*byte)));
+}
