@@ -63,7 +63,7 @@ pub fn run(options: &Options) -> Result<()> {
     let (turn, mut made, mut creates) =
         (Duration::from_secs(options.seconds), 0, Creates { key: &site.key, made: 0 });
     rounds::compare(
-        options.rounds.unwrap_or(7),
+        options.rounds.unwrap_or(20),
         "bare loop",
         || with_frozen(site.server.pid(), || on_server_core(|| bare_loop(&database, &mut made, turn))),
         || load::run(site.server.address, &mut creates, turn),

@@ -49,11 +49,11 @@ pub struct Options {
     /// Use a throwaway PostgreSQL, on the server's core, in place of SQLite
     #[arg(long)]
     postgres: bool,
-    /// How many times each side takes its turn [default: 7, and 60 for visitors]
+    /// How many times each side takes its turn [default: 20; 150 for visitors, 7 for stats]
     #[arg(long)]
     rounds: Option<usize>,
     /// The length of a turn
-    #[arg(long, default_value_t = 5)]
+    #[arg(long, default_value_t = 2)]
     seconds: u64,
 }
 

@@ -43,7 +43,7 @@ fn race(options: &Options, site: &Site, links: &[Link], kind: Kind) -> Result<()
 
     let (turn, mut backlog) = (Duration::from_secs(options.seconds), 0);
     let answered = rounds::compare(
-        options.rounds.unwrap_or(if kind == Kind::Visitors { 60 } else { 7 }),
+        options.rounds.unwrap_or(if kind == Kind::Visitors { 150 } else { 20 }),
         "nginx",
         || with_frozen(brevi.pid(), || load::run(nginx.address, &mut for_nginx, turn)),
         || {

@@ -9,7 +9,6 @@ use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use tokio::io::AsyncWrite;
-use tokio_util::io::poll_read_buf;
 
 use super::desk::{DESK, Exchange, Exit};
 use super::socket::Socket;
@@ -36,7 +35,7 @@ impl<'a> Lane<'a> {
     pub fn poll(&mut self, socket: &mut Socket, context: &mut Context<'_>) -> Poll<io::Result<Exit>> {
         DESK.with_borrow_mut(|desk| {
             if let Some(key) = self.handed_in.take() {
-                self.reply(desk.collect(key, self.app), socket, context)?;
+                self.reply(desk.collect(key, self.app), socket)?;
             }
             let order = socket.watch.order();
             while order != Order::Close && !self.unsent.is_empty() {
@@ -49,7 +48,7 @@ impl<'a> Lane<'a> {
             let exchange = desk.blank(self.peer, order == Order::Finish);
             socket.take_unread(&mut exchange.input);
             if exchange.input.is_empty() || self.needs_more {
-                match poll_read_buf(Pin::new(&mut *socket), context, &mut exchange.input)? {
+                match socket.poll_receive(context, &mut exchange.input)? {
                     Poll::Ready(1..) => {}
                     Poll::Pending if order == Order::Serve || !exchange.input.is_empty() => {
                         socket.put_back(&exchange.input);
@@ -66,19 +65,11 @@ impl<'a> Lane<'a> {
     }
 
     #[inline]
-    fn reply(
-        &mut self,
-        exchange: &Exchange,
-        socket: &mut Socket,
-        context: &mut Context<'_>,
-    ) -> io::Result<()> {
+    fn reply(&mut self, exchange: &Exchange, socket: &mut Socket) -> io::Result<()> {
         (self.exit, self.needs_more) = (exchange.exit, exchange.used == 0);
         socket.put_back(&exchange.input[exchange.used..]);
         if !exchange.reply.is_empty() {
-            let sent = match Pin::new(socket).poll_write(context, &exchange.reply)? {
-                Poll::Ready(sent) => sent,
-                Poll::Pending => 0,
-            };
+            let sent = socket.try_send(&exchange.reply)?;
             if sent < exchange.reply.len() {
                 self.unsent = exchange.reply[sent..].to_vec();
             }

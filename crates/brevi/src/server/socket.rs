@@ -10,7 +10,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, ready};
 
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use rustix::buffer::spare_capacity;
+use rustix::io::Errno;
+use rustix::net::{RecvFlags, SendFlags, recv, send};
+use tokio::io::{AsyncRead, AsyncWrite, Interest, ReadBuf};
 use tokio::net::TcpStream;
 
 use super::watchdog::{Order, Watch};
@@ -34,6 +37,35 @@ impl Socket {
         if !bytes.is_empty() {
             self.unread = [bytes, &self.unread].concat();
         }
+    }
+
+    /// Reads into the spare room of `buffer`, past any bytes that were put back. Returns how many came.
+    ///
+    /// This and [`try_send`](Self::try_send) call the kernel directly, since libc's wrappers are a
+    /// measurable part of a redirect.
+    #[inline]
+    pub fn poll_receive(&self, context: &mut Context<'_>, buffer: &mut Vec<u8>) -> Poll<io::Result<usize>> {
+        loop {
+            ready!(self.stream.poll_read_ready(context))?;
+            let mut received = None;
+            let _ = self.stream.try_io(Interest::READABLE, || {
+                received = Some(recv(&self.stream, spare_capacity(buffer), RecvFlags::empty()));
+                // A read that leaves room has emptied the socket, so the next can wait without trying.
+                if buffer.len() < buffer.capacity() { Err(io::ErrorKind::WouldBlock.into()) } else { Ok(()) }
+            });
+            if let Some(received) = received.filter(|received| *received != Err(Errno::AGAIN)) {
+                return Poll::Ready(Ok(received?.0));
+            }
+        }
+    }
+
+    /// Sends what fits of `bytes` now, and returns how many.
+    #[inline]
+    pub fn try_send(&self, bytes: &[u8]) -> io::Result<usize> {
+        self.watch.note_write();
+        // Rust programs ignore SIGPIPE, so a closed connection is only an error.
+        Ok(send(&self.stream, bytes, SendFlags::empty())
+            .or_else(|error| if error == Errno::AGAIN { Ok(0) } else { Err(error) })?)
     }
 
     /// Moves the bytes that were put back to the end of `buffer`.

@@ -90,6 +90,12 @@ impl Target {
         (self.facts().domain, &self.0.slice[..self.facts().slug_length.into()])
     }
 
+    /// The slug and the destination.
+    #[inline]
+    pub(super) fn text(&self) -> &[u8] {
+        &self.0.slice
+    }
+
     pub(super) fn lifespan(&self) -> &Lifespan {
         self.facts().lifespan.as_deref().unwrap_or(&Lifespan::ENDLESS)
     }

@@ -78,9 +78,12 @@ impl Targets {
         // Waiting for one shard while holding another could deadlock.
         let shards: Vec<_> = places.filter_map(|(hash, shard)| Some((hash, shard.try_read()?))).collect();
         let likely: Vec<_> = shards.iter().map(|(hash, shard)| shard.table.find(*hash, |_| true)).collect();
-        let locations: Vec<_> = likely.into_iter().flatten().map(Target::location).collect();
-        let ends = |location: &[u8]| location[location.len() / 2] ^ location[location.len() - 1];
-        std::hint::black_box(locations.into_iter().map(ends).fold(0, u8::wrapping_add));
+        let texts: Vec<_> = likely.into_iter().flatten().map(Target::text).collect();
+        // These reach every cache line of all but a long destination.
+        let touch = |text: &[u8]| {
+            text[0] ^ text[text.len().min(64) - 1] ^ text[text.len().min(128) - 1] ^ text[text.len() - 1]
+        };
+        std::hint::black_box(texts.into_iter().map(touch).fold(0, u8::wrapping_add));
     }
 
     pub(super) fn ticket(&self, domain: DomainId, slug: &str) -> Ticket {

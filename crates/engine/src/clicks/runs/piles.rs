@@ -18,8 +18,7 @@ const INDEX_BITS: u32 = 20;
 #[derive(Default)]
 struct Pile {
     dictionary: Dictionary,
-    /// In pieces, so that growing never copies them.
-    pieces: Vec<Vec<Click>>,
+    clicks: Vec<Click>,
 }
 
 #[derive(Default)]
@@ -36,7 +35,9 @@ impl Piles {
     /// Takes at most a batch of clicks.
     pub(in crate::clicks) fn add(&mut self, names: &Names, mut clicks: Vec<Click>) -> Result<(), Error> {
         let place = |click: &Click| (click.workspace, click.day());
-        clicks.sort_by_key(place);
+        if !clicks.is_sorted_by_key(place) {
+            clicks.sort_by_key(place);
+        }
         let mut renumbering = Renumbering::new(names);
         let mut groups = clicks.chunk_by(|a, b| place(a) == place(b)).peekable();
         while let Some(group) = groups.next() {
@@ -45,9 +46,10 @@ impl Piles {
             if self.open.get(&place).is_some_and(|pile| !pile.dictionary.has_room(names, group.len())) {
                 self.seal(place)?;
             }
-            let (pile, mut piece) = (self.open.entry(place).or_default(), group.to_vec());
-            renumbering.apply(&mut piece, names, &mut pile.dictionary);
-            pile.pieces.push(piece);
+            let pile = self.open.entry(place).or_default();
+            let start = pile.clicks.len();
+            pile.clicks.extend_from_slice(group);
+            renumbering.apply(&mut pile.clicks[start..], names, &mut pile.dictionary);
             if groups.peek().is_some() {
                 renumbering.forget(group);
             }
@@ -64,15 +66,14 @@ impl Piles {
     }
 
     fn seal(&mut self, place: (u32, u32)) -> Result<(), Error> {
-        let Pile { dictionary, pieces } = self.open.remove(&place).unwrap_or_default();
-        let clicks: Vec<&Click> = pieces.iter().flatten().collect();
+        let Pile { dictionary, clicks } = self.open.remove(&place).unwrap_or_default();
         self.held = self.held.saturating_sub(clicks.len());
         // Sorting one number for each click is several times faster than moving the clicks about.
         let who = |click: &Click| (click.link.0 as u128) << VISITOR_BITS | u128::from(click.visitor);
         let mut order: Vec<u128> =
             (0..).zip(&clicks).map(|(index, click)| who(click) << INDEX_BITS | index).collect();
         order.sort_unstable();
-        let click = |entry: &u128| clicks[*entry as usize % (1 << INDEX_BITS)];
+        let click = |entry: &u128| &clicks[*entry as usize % (1 << INDEX_BITS)];
         for visits in
             order.chunk_by_mut(|a, b| a >> INDEX_BITS == b >> INDEX_BITS).filter(|visits| visits.len() > 1)
         {
