@@ -106,6 +106,8 @@ pub struct Visits {
     links: Pool,
     /// One line is taken from each.
     headers: Vec<Pool>,
+    /// The few slugs that nginx, which ignores case, would take an unknown one for.
+    in_hex: Vec<u32>,
     random: SmallRng,
     /// The links that have yet to be visited once, in order.
     pub unvisited: Option<std::ops::Range<usize>>,
@@ -134,8 +136,9 @@ impl Visits {
                 })),
             ],
         };
+        let in_hex = links.iter().filter_map(|link| u32::from_str_radix(&link.slug, 16).ok()).collect();
         let links = Pool::of(links.iter().map(|link| format!("{} {}", link.slug, link.url)));
-        Self { kind, links, headers, random, unvisited: None }
+        Self { kind, links, headers, in_hex, random, unvisited: None }
     }
 
     fn link(&self, index: usize) -> (&[u8], &[u8]) {
@@ -153,7 +156,10 @@ impl Workload for Visits {
         };
         out.extend(b"GET /");
         match self.kind {
-            Kind::UnknownSlugs => write!(out, "{:07x}", self.random.random::<u32>() >> 4).ok()?,
+            Kind::UnknownSlugs => {
+                let mut numbers = std::iter::repeat_with(|| self.random.random::<u32>() >> 4);
+                write!(out, "{:07x}", numbers.find(|number| !self.in_hex.contains(number))?).ok()?
+            }
             _ => out.extend(self.link(index).0),
         }
         let new = (self.kind == Kind::Flood).then(|| self.random.random::<u32>());
