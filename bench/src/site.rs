@@ -25,7 +25,7 @@ pub struct Site {
 
 impl Site {
     pub fn start(options: &Options) -> Result<Self> {
-        let program = std::env::current_exe()?.with_file_name("brevi");
+        let program = std::env::current_exe()?.with_file_name("../brevi");
         Ok(on_server_core(|| {
             let instance =
                 Instance::new(program, if options.postgres { Store::postgres() } else { Store::sqlite() });
