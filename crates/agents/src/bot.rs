@@ -110,7 +110,6 @@ fn has_email_address(agent: &str) -> bool {
 }
 
 /// Asks the list of named bots, which takes about 17 MB once loaded and so is asked last.
-#[cfg(feature = "named-bots")]
 fn is_listed(parts: [&str; 2]) -> bool {
     // The list reruns a regular expression for each candidate, so its cost can grow with the square of
     // the length. A longer text gives its two ends, where bots put their names.
@@ -119,9 +118,4 @@ fn is_listed(parts: [&str; 2]) -> bool {
     let head = text.floor_char_boundary(END_BYTES);
     let tail = text.ceil_char_boundary(text.len().saturating_sub(END_BYTES)).max(head);
     iscrawl::crawler_info(&[&text[..head], &text[tail..]].concat()).is_some()
-}
-
-#[cfg(not(feature = "named-bots"))]
-fn is_listed(_: [&str; 2]) -> bool {
-    false
 }

@@ -54,7 +54,6 @@ fn agreement(file: &str, names: &[(&str, &str)], field: fn(Agent) -> &'static st
 
 #[test]
 #[ignore = "reads BREVI_TEST_DATA"]
-#[cfg(feature = "named-bots")]
 fn bots_are_caught() {
     assert!(percent("bots caught", bots().iter().map(|agent| classify(agent).is_bot)) >= 99.0);
 }

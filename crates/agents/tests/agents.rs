@@ -134,7 +134,6 @@ fn unheard_of_bots_are_caught_inside_a_browser_agent() {
 }
 
 #[test]
-#[cfg(feature = "named-bots")]
 fn a_bot_with_only_a_name_is_found_in_the_list() {
     assert_bot(&webkit(WINDOWS, &format!("{CHROME} Silktide")));
 }
