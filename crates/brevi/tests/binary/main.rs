@@ -14,6 +14,7 @@ mod redirects;
 mod reuse;
 mod settings;
 mod site;
+mod size;
 mod slugs;
 mod stats;
 mod transfer;

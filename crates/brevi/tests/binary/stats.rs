@@ -95,18 +95,6 @@ fn a_bad_parameter_gets_a_400_that_names_it() {
     assert_eq!(site.stats(&format!("{STATS}?from=1969-12-01&to=2200-01-01&interval=month"), 0)["clicks"], 0);
 }
 
-#[test]
-fn a_tag_shows_the_clicks_of_its_links_alone() {
-    let site = Site::start(Store::sqlite());
-    let links = site.bulk((0..10_000).map(|n| json!({"url": format!("example.com/{n}"), "tags": ["big"]})));
-    site.follow(&site.named("untagged"));
-    links.iter().step_by(1000).for_each(|result| drop(site.follow(&result["link"])));
-    assert_eq!(site.stats(&format!("{STATS}?domain=localhost"), 11)["clicks"], 11);
-    let stats = site.stats(&format!("{STATS}?tag=big&limit=4"), 0);
-    assert_eq!((&stats["clicks"], stats["top_links"].as_array().unwrap().len()), (&json!(10), 4));
-    assert!(by(&stats, "slug").ends_with("=1 other=6"));
-}
-
 fn statistics_outlive_deletion_until_they_are_erased(store: Store) {
     let site = Site::start(store);
     let (link, kept) = (site.named("a"), site.named("b"));

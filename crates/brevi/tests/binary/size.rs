@@ -1,0 +1,57 @@
+//! Large instances. What is checked is the work done and the memory held, never the time.
+
+use brevi_testkit::Store;
+use serde_json::json;
+
+use crate::site::*;
+
+/// The number after `name` in one of the server's files under `/proc`.
+fn from_proc(site: &Site, file: &str, name: &str) -> u64 {
+    let text = std::fs::read_to_string(format!("/proc/{}/{file}", site.server.pid())).unwrap();
+    text.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse().ok()).unwrap()
+}
+
+#[test]
+fn the_first_page_of_a_million_links_reads_little() {
+    let instance = instance(Store::sqlite());
+    let urls: String = (0..1_000_000).map(|n| format!("example.com/{n}\n")).collect();
+    assert_eq!(instance.run_with_input(&["shorten", "-"], urls.as_bytes()).code, 0);
+    let site = Site::of(instance);
+    let before = from_proc(&site, "io", "rchar:");
+    assert_eq!(site.api.get(LINKS).json(200)["items"][0]["url"], "https://example.com/999999");
+    let read = from_proc(&site, "io", "rchar:") - before;
+    assert!(read < 1 << 20, "{read} bytes were read");
+}
+
+#[test]
+fn the_statistics_of_a_million_clicks_take_little_memory() {
+    let site = Site::start(Store::sqlite());
+    let link = site.named("a");
+    let row = |n: u64| format!("a,{},v{:012x}\n", 1_767_225_600 + n * 31, n);
+    site.import(String::from_iter(["slug,time,visitor\n".into()].into_iter().chain((0..1_000_000).map(row))));
+    let before = from_proc(&site, "status", "VmHWM:");
+    for query in ["", "?device=unknown"] {
+        assert_eq!(
+            totals(&site.stats(&format!("{}/stats{query}", path(&link)), 0)),
+            [1_000_000, 1_000_000, 0]
+        );
+    }
+    // The clicks themselves, unpacked, would be 64 MB.
+    let grown = from_proc(&site, "status", "VmHWM:") - before;
+    assert!(grown < 48 * 1024, "{grown} KiB more were held");
+}
+
+#[test]
+fn a_tag_of_100_000_links_shows_the_clicks_of_its_links_alone() {
+    let site = Site::start(Store::sqlite());
+    site.follow(&site.named("untagged"));
+    for batch in 0..10 {
+        let links = site
+            .bulk((0..10_000).map(|n| json!({"url": format!("example.com/{batch}/{n}"), "tags": ["big"]})));
+        site.follow(&links[batch]["link"]);
+    }
+    assert_eq!(site.stats(&format!("{STATS}?domain=localhost"), 11)["clicks"], 11);
+    let stats = site.stats(&format!("{STATS}?tag=big&limit=4"), 0);
+    assert_eq!((&stats["clicks"], stats["top_links"].as_array().unwrap().len()), (&json!(10), 4));
+    assert!(by(&stats, "slug").ends_with("=1 other=6"));
+}
