@@ -1,5 +1,6 @@
 //! Brevi's benchmarks. The server and its database get one core, and the load gets another.
 
+mod accounts;
 mod creates;
 mod history;
 mod lists;
@@ -35,6 +36,8 @@ enum Benchmark {
     Million,
     /// Lists and searches over 1,000,000 links, and the command line
     Lists,
+    /// Logins, key checks and the admins' lists, with 100,000 users
+    Accounts,
     /// Statistics of a link with 1,000,000 clicks, beside a row-per-click SQLite table
     Stats,
     /// Statistics and disk of a link with 10,000,000 clicks
@@ -69,6 +72,7 @@ fn main() -> Result<()> {
 
         Benchmark::Creates => creates::run(&options),
         Benchmark::Million => redirects::million(&options),
+        Benchmark::Accounts => accounts::run(&options),
         Benchmark::Lists => lists::run(&options),
         Benchmark::Stats => stats::beside_rows(&options),
         Benchmark::BigLink => stats::big_link(&options),

@@ -26,7 +26,7 @@ fn total(turns: &[Turn]) -> Turn {
     }
 }
 
-fn describe(turn: &Turn) -> String {
+pub fn describe(turn: &Turn) -> String {
     format!(
         "{:7.0}/s, p99 {:5.2} ms, {:5.2} µs of CPU each, core {:3.0}% busy",
         rate(turn),

@@ -7,7 +7,7 @@ use brevi_engine::Engine;
 use tokio_util::sync::CancellationToken;
 
 use crate::redirect::Proxies;
-use crate::rest::Budget;
+use crate::rest::{Budget, WebOrigin};
 use crate::warnings::Warnings;
 
 /// The part of the work that a server takes on.
@@ -45,6 +45,7 @@ pub struct App {
     pub budget: Budget,
     pub proxies: Proxies,
     pub country_header: Option<String>,
+    pub cors_origins: Vec<WebOrigin>,
     pub warnings: Warnings,
     /// Cancelled when the server has been told to stop.
     pub draining: CancellationToken,

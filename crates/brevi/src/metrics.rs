@@ -6,7 +6,7 @@ use axum::Router;
 use axum::extract::State;
 use axum::response::IntoResponse;
 use axum::routing::get;
-use brevi_engine::{Code, Error};
+use brevi_engine::{Code, Error, Permission};
 use hyper::header::CONTENT_TYPE;
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::ConstCounter;
@@ -24,7 +24,7 @@ async fn metrics(
     State(app): State<Arc<App>>,
     Authenticated(caller): Authenticated,
 ) -> Result<impl IntoResponse, Failure> {
-    caller.require_operator()?;
+    caller.require(Permission::Administer)?;
     let clicks = app.engine.click_meter();
     let mut registry = Registry::with_prefix("brevi");
     registry.register("redirects", "Redirects served", ConstCounter::new(clicks.served));

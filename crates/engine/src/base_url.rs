@@ -44,8 +44,21 @@ impl BaseUrl {
         &self.1
     }
 
+    pub fn is_https(&self) -> bool {
+        self.0.scheme() == "https"
+    }
+
+    pub(crate) fn host(&self) -> &str {
+        host_name(&self.0)
+    }
+
+    /// A link to a page of the dashboard. The token is in the fragment, which reaches no server's log.
+    pub(crate) fn token_link(&self, page: &str, token: &str) -> String {
+        format!("{self}/dashboard/{page}#token={token}")
+    }
+
     /// The host, with its port if that is not the scheme's own.
-    pub(crate) fn domain(&self) -> &str {
+    pub fn domain(&self) -> &str {
         &self.0[Position::BeforeHost..Position::AfterPort]
     }
 
@@ -85,9 +98,10 @@ fn host_name(url: &Url) -> &str {
     url.host_str().unwrap_or_default().trim_end_matches('.')
 }
 
-fn is_this_machine(url: &Url) -> bool {
+pub(crate) fn is_this_machine(url: &Url) -> bool {
     match url.host() {
-        Some(Host::Domain(_)) => host_name(url) == "localhost",
+        // A scheme other than the web's has its IPv4 address as a name.
+        Some(Host::Domain(_)) => matches!(host_name(url), "localhost" | "127.0.0.1"),
         Some(Host::Ipv4(address)) => address.is_loopback(),
         Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
         None => false,

@@ -7,7 +7,11 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use utoipa::ToSchema;
+
 use crate::ids::integer_column;
+
+pub(crate) const DAY: Duration = Duration::from_secs(24 * 3600);
 
 /// Microseconds since 1970, UTC: how every time is stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -43,6 +47,23 @@ impl From<Timestamp> for Time {
 impl From<Time> for Timestamp {
     fn from(time: Time) -> Self {
         Timestamp::from_microsecond(time.0).unwrap_or(Timestamp::MAX)
+    }
+}
+
+/// A time as clients see it, in RFC 3339.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+#[schema(value_type = String, format = DateTime)]
+pub(crate) struct Moment(Timestamp);
+
+impl From<Time> for Moment {
+    fn from(time: Time) -> Self {
+        Self(time.into())
+    }
+}
+
+impl brevi_sql::FromValue<'_> for Moment {
+    fn from_value(value: brevi_sql::Value<'_>) -> Option<Self> {
+        Time::from_value(value).map(Self::from)
     }
 }
 

@@ -1,6 +1,5 @@
 //! Opens the store, holds what the features share, and runs their background work.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,36 +8,22 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::accounts::KeyCache;
+use crate::access::Standings;
 use crate::changes::Follower;
 use crate::clicks::{ReadCache, Recorder};
-use crate::codes::{Alphabet, CodeFormat, Lease};
+use crate::codes::{CodeFormat, Lease};
 use crate::instance::Instance;
+use crate::limits::Buckets;
 use crate::links::CreateQueue;
 use crate::resolve::LinkCache;
+use crate::signin::{Discovery, Hasher};
 use crate::slugs::Reserved;
 use crate::stats::{MAX_STREAMS, UnknownSlugs};
 use crate::store::{Codec, Store};
-use crate::{BaseUrl, Clock, Error, Result, Storage};
+use crate::{BaseUrl, Clock, Config, Error, Result};
 
 /// How long a stop waits for a store that does not answer.
 const STOP_PATIENCE: Duration = Duration::from_secs(10);
-
-/// The settings that the engine acts on.
-pub struct Config {
-    pub storage: Storage,
-    pub base_url: BaseUrl,
-    pub allow_private_targets: bool,
-    pub reserved_slugs: Vec<String>,
-    pub cache_bytes: u64,
-    /// `None` takes what the instance was started with, or the default for a new one.
-    pub code_alphabet: Option<Alphabet>,
-    pub code_length: Option<usize>,
-    pub geoip_file: Option<PathBuf>,
-    /// Older clicks are reduced to daily totals. `None` keeps all detail.
-    pub click_detail_months: Option<u32>,
-    pub clock: Clock,
-}
 
 /// One process's handle on an instance.
 pub struct Engine {
@@ -49,7 +34,10 @@ pub struct Engine {
     pub(crate) lease: Lease,
     pub(crate) reserved: Reserved,
     pub(crate) cache: LinkCache,
-    pub(crate) keys: KeyCache,
+    pub(crate) standings: Standings,
+    pub(crate) buckets: Buckets,
+    pub(crate) hasher: Hasher,
+    pub(crate) discovery: Discovery,
     pub(crate) follower: Follower,
     pub(crate) creates: CreateQueue,
     pub(crate) recorder: Recorder,
@@ -58,6 +46,7 @@ pub struct Engine {
     pub(crate) streams: Arc<Semaphore>,
     pub(crate) stopping: CancellationToken,
     pub(crate) tasks: TaskTracker,
+    derivation_key: [u8; 32],
     is_new: bool,
 }
 
@@ -77,12 +66,16 @@ impl Engine {
         let (creates, waiting_creates) = CreateQueue::new();
         let engine = Arc::new(Self {
             follower: store.log_reader.read(Follower::at_end).await?,
-            codec: Codec::new(instance.fingerprint_key()),
+            codec: instance.codec(),
+            derivation_key: instance.derivation_key(),
             codes: instance.codes,
             lease: Lease::default(),
             reserved: Reserved::new(&config.reserved_slugs),
             cache: LinkCache::new(config.cache_bytes),
-            keys: KeyCache::default(),
+            standings: Standings::default(),
+            buckets: Buckets::default(),
+            hasher: Hasher::default(),
+            discovery: Discovery::default(),
             creates,
             recorder: Recorder::default(),
             clicks_read: Arc::default(),
@@ -104,7 +97,16 @@ impl Engine {
         self.repeat("folding clicks", Duration::from_millis(500), Self::fold_clicks_if_due);
         self.repeat("merging clicks", Duration::from_secs(1), Self::tidy_runs);
         self.repeat("ending lost jobs", Duration::from_secs(60), Self::end_lost_jobs);
-        self.repeat("clearing old idempotency keys", Duration::from_secs(60), Self::forget_old_replies);
+        self.repeat("clearing old rows", Duration::from_secs(60), Self::forget_old_rows);
+        self.repeat("sending mail", Duration::from_millis(500), Self::send_mail);
+        self.repeat("reminding of expiries", Duration::from_secs(1), Self::remind_of_expiries);
+        self.repeat("lifting expiries", Duration::from_secs(1), |engine| async move {
+            engine.lift_expiries(None).await
+        });
+        self.repeat("erasing ended links", Duration::from_secs(600), Self::erase_ended_links);
+        self.repeat("sweeping up after erasures", Duration::from_secs(5), |engine| async move {
+            engine.sweep_traces().await
+        });
     }
 
     /// Stores the buffered clicks and closes the store. Call it when no request is in flight.
@@ -165,20 +167,50 @@ impl Engine {
         self.store.writer.write(move |sql| job(&engine, sql)).await
     }
 
+    /// As [`write`](Self::write), for a change that may take access away. It holds here before the reply.
+    pub(crate) async fn write_access<T: Send + 'static>(
+        self: &Arc<Self>,
+        job: impl FnOnce(&Self, &Sql) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let outcome = self.write(job).await;
+        self.standings.forget_all();
+        outcome
+    }
+
+    /// As [`write`](Self::write), without waiting. A failure is only logged.
+    pub(crate) fn write_later(
+        self: &Arc<Self>,
+        job: impl FnOnce(&Self, &Sql) -> Result<()> + Send + 'static,
+    ) {
+        let engine = self.clone();
+        self.tasks.spawn(async move {
+            if let Err(error) = engine.write(job).await {
+                tracing::warn!("a write in the background failed: {}", error.for_operator());
+            }
+        });
+    }
+
+    /// A secret that follows from `input`, on every node of this instance and nowhere else.
+    pub(crate) fn derive(&self, purpose: &str, input: &[u8]) -> String {
+        blake3::keyed_hash(&self.derivation_key, &[purpose.as_bytes(), b" ", input].concat())
+            .to_hex()
+            .to_string()
+    }
+
     fn spawn_until_stop(&self, task: impl Future<Output = ()> + Send + 'static) {
         self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(task));
     }
 
-    /// Runs `job` after every `pause`, and logs the first of each run of failures.
+    /// Runs `job` within a second and then after every `pause`, and logs the first of each run of failures.
     pub(crate) fn repeat<F>(self: &Arc<Self>, what: &'static str, pause: Duration, job: fn(Arc<Self>) -> F)
     where
         F: Future<Output = Result<()>> + Send + 'static,
     {
         let engine = self.clone();
         self.spawn_until_stop(async move {
-            let mut failing = false;
+            let (mut failing, mut wait) = (false, pause.min(Duration::from_secs(1)));
             loop {
-                tokio::time::sleep(pause).await;
+                tokio::time::sleep(std::mem::replace(&mut wait, pause)).await;
                 let result = job(engine.clone()).await;
                 if let (Err(error), false) = (&result, failing) {
                     tracing::warn!("{what} failed and will be tried again: {}", error.for_operator());

@@ -18,8 +18,14 @@ pub enum Code {
     LinkDeleted,
     IdempotencyConflict,
     VersionMismatch,
+    Conflict,
+    InvalidToken,
     Unauthorized,
+    WrongCredentials,
+    CodeRequired,
     Forbidden,
+    QuotaExceeded,
+    RateLimited,
     NotFound,
     MethodNotAllowed,
     RequestTimeout,
@@ -38,6 +44,8 @@ pub struct Error {
     pub message: String,
     /// The request field at fault, if it is one field.
     pub field: Option<String>,
+    /// The rate limit that was passed.
+    pub limit: Option<crate::Headroom>,
     /// What went wrong inside. It is for the operator, and never sent to a client.
     #[serde(skip)]
     #[source]
@@ -46,7 +54,7 @@ pub struct Error {
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), field: None, cause: None }
+        Self { code, message: message.into(), field: None, limit: None, cause: None }
     }
 
     /// Bad input in `field`.

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use crate::error::damaged;
 use crate::{Caller, Code, Engine, Error, Result};
 
-const LIFETIME: Duration = Duration::from_secs(24 * 3600);
+pub(crate) const LIFETIME: Duration = crate::clock::DAY;
 const MAX_KEY_LENGTH: usize = 255;
 
 /// A caller's name for one attempt at a change.
@@ -34,6 +34,8 @@ impl IdempotencyKey {
 /// A reply that may be kept for replay. Never implement this for one that holds a secret.
 pub(crate) trait Replayable: Serialize + DeserializeOwned {}
 
+impl Replayable for () {}
+
 /// A key, bound to who sent it and to what they asked.
 #[derive(Clone, Copy)]
 pub(crate) struct Attempt {
@@ -43,18 +45,18 @@ pub(crate) struct Attempt {
 
 impl Attempt {
     /// `None` where the caller gave no key.
-    pub(crate) fn new(
-        caller: &Caller,
-        key: Option<&IdempotencyKey>,
-        request: &impl Serialize,
-    ) -> Result<Option<Self>> {
-        key.map(|key| {
-            Ok(Self {
-                key_hash: hash(&(caller.user, caller.workspace, &key.0))?,
-                request_hash: hash(request)?,
+    pub(crate) fn new(caller: &Caller, request: &impl Serialize) -> Result<Option<Self>> {
+        caller
+            .origin
+            .idempotency_key
+            .as_ref()
+            .map(|key| {
+                Ok(Self {
+                    key_hash: hash(&(caller.user, caller.workspace, &key.0))?,
+                    request_hash: hash(request)?,
+                })
             })
-        })
-        .transpose()
+            .transpose()
     }
 }
 
@@ -63,6 +65,40 @@ fn hash(value: &impl Serialize) -> Result<[u8; 32]> {
 }
 
 impl Engine {
+    /// Runs `job` on the caller's `request` in a write, unless their idempotency key has been used for it.
+    pub(crate) async fn change<R: Serialize + Send + 'static, T: Replayable + Send + 'static>(
+        self: &Arc<Self>,
+        caller: &Caller,
+        request: R,
+        job: impl FnOnce(&Self, &Sql, &Caller, R) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (attempt, caller) = (Attempt::new(caller, &request)?, caller.clone());
+        self.write_access(move |engine, sql| engine.once(sql, attempt, || job(engine, sql, &caller, request)))
+            .await
+    }
+
+    /// As [`change`](Self::change), where the reply holds a secret. It is not kept, so a repeat is refused.
+    pub(crate) async fn change_once<R: Serialize + Send + 'static, T: Send + 'static>(
+        self: &Arc<Self>,
+        caller: &Caller,
+        request: R,
+        job: impl FnOnce(&Self, &Sql, &Caller, R) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (attempt, caller) = (Attempt::new(caller, &request)?, caller.clone());
+        self.write(move |engine, sql| {
+            let mut reply = None;
+            engine
+                .once(sql, attempt, || job(engine, sql, &caller, request).map(|made| reply = Some(made)))?;
+            reply.ok_or_else(|| {
+                Error::new(
+                    Code::IdempotencyConflict,
+                    "this request was carried out, and its reply held a secret that is shown only once",
+                )
+            })
+        })
+        .await
+    }
+
     /// Makes `change` and stores its reply in the same transaction, or replays the stored reply.
     /// A refusal stores nothing, so its key stays free.
     pub(crate) fn once<T: Replayable>(
@@ -89,32 +125,50 @@ impl Engine {
         let earlier = sql.optional(
             "SELECT request_hash, reply FROM idempotent_replies WHERE key_hash = $1 AND created_at > $2",
             &values![&attempt.key_hash[..], self.clock().now().minus(LIFETIME)],
-            |row| {
-                (row.get::<&[u8]>(0)? == attempt.request_hash)
-                    .then(|| self.codec.decode_record(row.get(1)?))
-                    .transpose()
-            },
+            |row| Ok((row.get::<&[u8]>(0)? == attempt.request_hash, row.get::<Option<String>>(1)?)),
         )?;
-        let conflict = || {
-            Error::new(
-                Code::IdempotencyConflict,
-                "this idempotency key was used for a different request; send a new key",
-            )
+        let conflict = match earlier {
+            None => return Ok(None),
+            Some((true, Some(reply))) => return Ok(Some(self.codec.decode_record(&reply)?)),
+            Some((true, None)) => {
+                "this request was carried out, and its reply named something that has since been erased"
+            }
+            Some((false, _)) => "this idempotency key was used for a different request; send a new key",
         };
-        earlier.map(|reply| reply.ok_or_else(conflict)).transpose()
+        Err(Error::new(Code::IdempotencyConflict, conflict))
     }
 
-    /// Deletes expired replies, a slice at a time so that other writes get their turn.
-    pub(crate) async fn forget_old_replies(self: Arc<Self>) -> Result<()> {
-        let cutoff = self.clock().now().minus(LIFETIME);
-        let slice = move |_: &Self, sql: &Sql| {
-            Ok(sql.execute(
-                "DELETE FROM idempotent_replies WHERE key_hash IN
-                 (SELECT key_hash FROM idempotent_replies WHERE created_at <= $1 LIMIT 200)",
-                &values![cutoff],
-            )?)
-        };
-        while self.write(slice).await? > 0 {}
+    /// Drops the replies that hold any of these ids. Their keys stay used.
+    pub(crate) async fn forget_replies_naming(
+        self: &Arc<Self>,
+        ids: foldhash::HashSet<String>,
+    ) -> Result<()> {
+        let keys = self.read(move |engine, sql| {
+            let mut keys = Vec::new();
+            sql.for_each(
+                "SELECT key_hash, reply FROM idempotent_replies WHERE reply IS NOT NULL",
+                &[],
+                |row| {
+                    if engine
+                        .codec
+                        .decode(row.get(1)?)
+                        .split('"')
+                        .any(|text| text.len() == 20 && ids.contains(text))
+                    {
+                        keys.push(row.get::<Vec<u8>>(0)?);
+                    }
+                    Ok(())
+                },
+            )?;
+            Ok(keys)
+        });
+        for keys in keys.await?.chunks(200).map(<[_]>::to_vec) {
+            let statement = "UPDATE idempotent_replies SET reply = NULL WHERE key_hash = $1";
+            self.write(move |_, sql| {
+                Ok(sql.execute_each(statement, &Vec::from_iter(keys.iter().map(|key| values![&key[..]])))?)
+            })
+            .await?;
+        }
         Ok(())
     }
 }

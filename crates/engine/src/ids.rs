@@ -2,7 +2,11 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use brevi_sql::Sql;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use utoipa::ToSchema;
+
+use crate::{Result, Time};
 
 /// Lets a wrapper around `i64` be a SQL parameter and a column.
 macro_rules! integer_column {
@@ -22,28 +26,15 @@ macro_rules! integer_column {
 }
 pub(crate) use integer_column;
 
+/// Each id has a text form that clients see: a prefix and sixteen hex digits.
 macro_rules! ids {
-    ($($(#[$doc:meta])* $name:ident;)*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+    ($($name:ident = $prefix:literal;)*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ToSchema)]
+        #[schema(value_type = String)]
         pub(crate) struct $name(pub i64);
 
         integer_column!($name);
-    )*};
-}
 
-ids! {
-    /// The microsecond of creation, or the next free one. Ids therefore sort by age, and a
-    /// database that is rewound does not hand an old id, and its clicks, to a new link.
-    LinkId;
-    UserId;
-    WorkspaceId;
-    DomainId;
-}
-
-/// Gives an id the text form that clients see: a prefix and sixteen hex digits.
-macro_rules! shown_as {
-    ($name:ident, $prefix:literal) => {
         impl fmt::Display for $name {
             fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
                 write!(out, concat!($prefix, "{:016x}"), self.0)
@@ -56,11 +47,43 @@ macro_rules! shown_as {
                 (id.to_string() == text).then_some(id)
             }
         }
-    };
+
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+                if out.is_human_readable() { out.collect_str(self) } else { out.serialize_i64(self.0) }
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+                if !input.is_human_readable() {
+                    return i64::deserialize(input).map(Self);
+                }
+                let id = Self::parse(&String::deserialize(input)?);
+                id.ok_or_else(|| de::Error::custom(concat!("this is not an id that starts with ", $prefix)))
+            }
+        }
+    )*};
 }
 
-shown_as!(LinkId, "lnk_");
-shown_as!(UserId, "usr_");
+ids! {
+    LinkId = "lnk_";
+    UserId = "usr_";
+    WorkspaceId = "wsp_";
+    DomainId = "dom_";
+    KeyId = "key_";
+    SessionId = "ses_";
+    InvitationId = "inv_";
+    NoticeId = "ntc_";
+    ChangeId = "chg_";
+    RequestId = "req_";
+}
+
+/// The number for a new row of `table`: the microsecond of its creation, or the next free one. Ids
+/// therefore sort by age, and a database that is rewound does not hand an old one out again.
+pub(crate) fn next(sql: &Sql, table: &str, now: Time) -> Result<i64> {
+    Ok(now.0.max(sql.value::<i64>(&format!("SELECT max(id) FROM {table}"), &[])?.unwrap_or(0) + 1))
+}
 
 impl WorkspaceId {
     pub(crate) const DEFAULT: Self = Self(1);

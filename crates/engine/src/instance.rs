@@ -2,9 +2,11 @@
 
 use brevi_sql::{Sql, values};
 
+use crate::access::Actor;
 use crate::changes::{self, Change, Kind};
 use crate::codes::{Alphabet, CodeFormat};
 use crate::ids::{DomainId, WorkspaceId};
+use crate::store::Codec;
 use crate::{Code, Error, Result, Time};
 
 const DEFAULT_CODE_LENGTH: usize = 7;
@@ -42,11 +44,16 @@ impl Instance {
             "instance (id, secret, code_alphabet, code_length, created_at)",
             &[values![1, &secret[..], instance.codes.alphabet.as_str(), instance.codes.length as i64, now]],
         )?;
-        sql.insert("plans (name)", &[values!["unlimited"]])?;
+        crate::plans::found(sql)?;
         sql.insert("workspaces (id, name, created_at)", &[values![WorkspaceId::DEFAULT, "default", now]])?;
         sql.insert("domains (id, created_at)", &[values![DomainId::MAIN, now]])?;
         // With this entry the log is never empty, so a cursor always has one to stand on.
-        changes::append(sql, now, &[Change::new(Kind::InstanceCreated, WorkspaceId::DEFAULT, None)])?;
+        changes::append(
+            sql,
+            &instance.codec(),
+            now,
+            &[Change::new(Kind::InstanceCreated, Actor::default())],
+        )?;
         Ok((instance, true))
     }
 
@@ -56,8 +63,12 @@ impl Instance {
         Ok(Self { secret, codes })
     }
 
-    pub(crate) fn fingerprint_key(&self) -> [u8; 32] {
-        blake3::derive_key("brevi destination fingerprint", &self.secret)
+    pub(crate) fn codec(&self) -> Codec {
+        Codec::new(blake3::derive_key("brevi destination fingerprint", &self.secret))
+    }
+
+    pub(crate) fn derivation_key(&self) -> [u8; 32] {
+        blake3::derive_key("brevi derived secrets", &self.secret)
     }
 
     /// Refuses settings that ask for other codes than the instance was started with.

@@ -3,42 +3,68 @@
 //! Every protocol goes through [`Engine`], so no adapter can skip a validation or a permission
 //! check. Nothing here knows of HTTP.
 
+mod access;
 mod accounts;
+mod admin;
 mod base_url;
 mod by_text;
 mod changes;
 mod clicks;
 mod clock;
 mod codes;
+mod config;
 mod cursor;
 mod destinations;
 mod engine;
+mod erasure;
 mod error;
 mod idempotency;
 mod ids;
 mod instance;
+mod limits;
 mod links;
+mod listing;
+mod mail;
+mod named;
+mod plans;
 mod resolve;
+mod retention;
+mod secrets;
+mod signin;
 mod slugs;
 mod stats;
 mod store;
+#[cfg(test)]
+mod tests;
 mod text;
 mod top;
 mod transfer;
+mod workspaces;
 
-pub use accounts::{Caller, KeyRequest, NewKey, Role};
+pub use access::{Caller, Credentials, MemberRole, Origin, Permission, Purpose, Role};
+pub use accounts::{ApiKey, KeyRequest, NewKey, Profile, Provision, Provisioned, User, UserPatch, UserQuery};
+pub use admin::{InstanceSettings, Totals};
 pub use base_url::BaseUrl;
 pub use brevi_sql::PostgresUrl;
+pub use changes::{AuditEntry, AuditQuery};
 pub use clicks::ClickMeter;
 pub use clock::{Clock, Time};
-pub use codes::Alphabet;
-pub use engine::{Config, Engine, aside};
+pub use codes::{Alphabet, CodePool};
+pub use config::Config;
+pub use engine::{Engine, aside};
 pub use error::{Code, Error, Result};
 pub use idempotency::IdempotencyKey;
-pub use links::{
-    Created, Link, LinkPage, LinkPatch, LinkQuery, MAX_BULK_LINKS, NewLink, Precondition, Sort, Status,
-};
+pub use limits::{Headroom, Rate};
+pub use links::{Created, Link, LinkPatch, LinkQuery, MAX_BULK_LINKS, NewLink, Precondition, Sort, Status};
+pub use listing::{Page, Paging};
+pub use mail::{Notice, Sender, SmtpUrl};
+pub use plans::{Limits, Plan};
 pub use resolve::{Answer, Ending, Redirect, Visit};
+pub use signin::{
+    Challenge, Confirmation, EmailAddress, Issuer, Login, NewAccount, OidcConfig, OidcOutcome, OidcStart,
+    PasswordChange, RecoveryCodes, Redemption, ResetLink, SESSION_LIFETIME, Session, Setup, SignedIn,
+    TotpCode, TotpSecret, WaysIn,
+};
 pub use slugs::is_route;
 pub use stats::{
     ClickFilter, ClickPage, ClickQuery, DimensionFilters, Interval, LiveClicks, LiveUpdate, Stats,
@@ -46,3 +72,7 @@ pub use stats::{
 };
 pub use store::Storage;
 pub use transfer::{ClickExport, DateOrder, Format, ImportOptions, ImportReport};
+pub use workspaces::{
+    Invitation, InvitationPreview, InvitationToken, Member, MemberInvitation, MemberPatch, NewInvitation,
+    Usage, UserInvitation, Workspace, WorkspaceName, WorkspaceQuery,
+};

@@ -24,3 +24,13 @@ fn check(field: &str, text: &str, max: usize, allowed: &[char]) -> Result<()> {
         None => Ok(()),
     }
 }
+
+/// A name that is safe in a URL, a header and a mail.
+pub(crate) fn check_name(field: &str, name: &str) -> Result<()> {
+    if (1..=64).contains(&name.len())
+        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+    {
+        return Ok(());
+    }
+    Err(Error::invalid(field, format!("{field} must be 1 to 64 small letters, digits and hyphens")))
+}

@@ -53,8 +53,8 @@ pub(crate) trait Driver {
         list: &[Value<'_>],
         on_row: OnRow<'_>,
     ) -> Result<(), Error>;
-    /// Leaves no trace in the database's files of the rows that were deleted from `table`.
-    fn scrub(&self, table: &str) -> Result<(), Error>;
+    /// See [`Writer::scrub`](crate::Writer::scrub).
+    fn scrub(&self, table: Option<&str>) -> Result<(), Error>;
     /// Whether the next job can have this connection.
     fn is_usable(&self) -> bool;
 }

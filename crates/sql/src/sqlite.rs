@@ -32,14 +32,15 @@ impl Connection {
         }))?;
         connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")?;
         // Rare checkpoints copy an index page once for many changes to it.
-        let (page_bytes, cache_kib, log_pages) = match rows {
-            RowSize::Small => (4096, 32_768, 8192),
-            RowSize::Large => (16_384, 2048, 1024),
+        // Zeroing freed pages too would double the writes of large rows, which are replaced all the time.
+        let (page_bytes, cache_kib, log_pages, zeroing) = match rows {
+            RowSize::Small => (4096, 32_768, 8192, "ON"),
+            RowSize::Large => (16_384, 2048, 1024, "FAST"),
         };
         match purpose {
             Purpose::Read => connection.execute_batch("PRAGMA query_only = ON")?,
             Purpose::Write => connection.execute_batch(&format!(
-                "PRAGMA secure_delete = FAST; PRAGMA cache_size = -{cache_kib};
+                "PRAGMA secure_delete = {zeroing}; PRAGMA cache_size = -{cache_kib};
                  PRAGMA wal_autocheckpoint = {log_pages}; PRAGMA journal_size_limit = 67108864"
             ))?,
             Purpose::Migrate => {
@@ -126,7 +127,7 @@ impl Driver for Connection {
         })
     }
 
-    fn scrub(&self, _: &str) -> Result<(), Error> {
+    fn scrub(&self, _: Option<&str>) -> Result<(), Error> {
         // `secure_delete` has zeroed the rows in their page, so only the log has older copies.
         self.script("PRAGMA wal_checkpoint(TRUNCATE)")
     }

@@ -17,6 +17,15 @@ macro_rules! values {
     ($($value:expr),* $(,)?) => { [$($crate::Value::from($value)),*] };
 }
 
+/// Builds a struct from a row's columns, in order. Fields after a `;` are given their values.
+#[macro_export]
+macro_rules! columns {
+    ($row:ident => $name:ident { $($field:ident),* $(; $($other:ident: $value:expr),*)? }) => {{
+        let mut indexes = 0..;
+        $name { $($field: $row.get(indexes.next().unwrap_or_default())?,)* $($($other: $value),*)? }
+    }};
+}
+
 impl From<i64> for Value<'_> {
     fn from(value: i64) -> Self {
         Self::Int(value)

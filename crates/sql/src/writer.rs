@@ -66,8 +66,9 @@ impl Writer {
         answer.await.map_err(|_| Error::stopped())?
     }
 
-    /// Removes from the database's files what is left of the rows that were deleted from a small table.
-    pub async fn scrub(&self, table: &'static str) -> Result<(), Error> {
+    /// Removes from the database's files what is left of deleted rows. PostgreSQL does so only for
+    /// `table`, which has to be small, and leaves the others to its own vacuum.
+    pub async fn scrub(&self, table: Option<&'static str>) -> Result<(), Error> {
         self.alone(move |connection, location| {
             Sql::reconnect(connection, location, Purpose::Write)?.0.scrub(table)
         })

@@ -23,7 +23,7 @@ pub struct Reply {
 }
 
 impl Client {
-    pub(crate) fn new(origin: String) -> Self {
+    pub fn new(origin: String) -> Self {
         let config = Agent::config_builder()
             .proxy(None)
             .max_redirects(0)

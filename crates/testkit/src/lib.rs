@@ -4,9 +4,11 @@
 
 mod client;
 mod instance;
+mod peer;
 mod postgres;
 mod proxy;
 mod server;
+mod smtp;
 
 use std::net::TcpListener;
 use std::path::PathBuf;
@@ -14,9 +16,11 @@ use std::time::{Duration, Instant};
 
 pub use client::{Client, Reply};
 pub use instance::{Instance, Outcome, Store};
+pub use peer::Peer;
 pub use postgres::Postgres;
 pub use proxy::Proxy;
 pub use server::Server;
+pub use smtp::{Mail, Smtp};
 
 /// Long enough for a loaded machine. Tests wait for conditions, so it is only spent on failure.
 pub const PATIENCE: Duration = Duration::from_secs(60);

@@ -30,7 +30,7 @@ impl Export {
     pub async fn run(self, settings: &Settings) -> Result<ExitCode> {
         on_store(settings, Store::MustExist, async |engine| {
             let caller = engine.operator(&self.workspace.name).await?;
-            let mut export = engine.export_clicks(caller, ClickFilter::default(), self.format).await?;
+            let mut export = engine.export_clicks(&caller, ClickFilter::default(), self.format).await?;
             while let Some(part) = export.next().await? {
                 io::stdout().write_all(&part)?;
             }

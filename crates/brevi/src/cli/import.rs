@@ -49,7 +49,7 @@ impl Import {
         on_store(settings, Store::MustExist, async |engine| {
             let caller = engine.operator(&self.workspace.name).await?;
             let refuse = |line, reason: &str| tell(format_args!("line {line}: {reason}"));
-            let report = engine.import_clicks(caller, input, options, refuse).await?;
+            let report = engine.import_clicks(&caller, input, options, refuse).await?;
             if !report.ignored_columns.is_empty() {
                 tell(format_args!(
                     "These columns were not used: {:?}",

@@ -6,13 +6,14 @@ mod key;
 mod lines;
 mod serve;
 mod shorten;
+mod user;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use brevi_engine::Engine;
+use brevi_engine::{Config, Engine, Page, Paging};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::settings::{self, Settings, Sources};
@@ -32,6 +33,9 @@ enum Command {
     /// Manage API keys
     #[command(subcommand)]
     Key(key::Key),
+    /// Manage users
+    #[command(subcommand)]
+    User(user::User),
     /// Shorten a URL and print the short one
     Shorten(shorten::Shorten),
     /// Import click history. What is there already is not counted again
@@ -64,9 +68,8 @@ pub fn run() -> ExitCode {
         let outcome = runtime.block_on(async {
             match cli.command {
                 Command::Serve(serve) => serve.run(&settings).await,
-                Command::Key(key) => {
-                    on_store(&settings, Store::MayBeNew, async |engine| key.run(engine).await).await
-                }
+                Command::Key(key) => key.run(&settings).await,
+                Command::User(user) => user.run(&settings).await,
                 Command::Shorten(shorten) => {
                     shorten.check_usage();
                     on_store(&settings, Store::MayBeNew, async |engine| shorten.run(engine).await).await
@@ -98,7 +101,7 @@ async fn on_store(
     store: Store,
     command: impl AsyncFnOnce(&Arc<Engine>) -> Result<ExitCode>,
 ) -> Result<ExitCode> {
-    let config = settings.engine(settings.listen.0)?;
+    let config = Config { node_name: "command line".into(), ..settings.engine(settings.listen.0)? };
     if store == Store::MustExist && !config.storage.exists().await? {
         bail!("there is no store in {}; check BREVI_DATA_DIR and BREVI_DATABASE_URL", store_name(settings));
     }
@@ -119,6 +122,19 @@ fn store_name(settings: &Settings) -> String {
             .unwrap_or(&settings.data_dir)
             .display()
             .to_string(),
+    }
+}
+
+/// Prints every item of a list, as a line of JSON each.
+async fn print_list<T: serde::Serialize>(
+    read: impl AsyncFn(Paging) -> brevi_engine::Result<Page<T>>,
+) -> Result<()> {
+    let mut cursor = None;
+    loop {
+        let page = read(Paging { limit: Some(1000), cursor }).await?;
+        page.items.iter().try_for_each(|item| writeln!(io::stdout(), "{}", serde_json::json!(item)))?;
+        let Some(next) = page.next_cursor else { return Ok(()) };
+        cursor = Some(next);
     }
 }
 

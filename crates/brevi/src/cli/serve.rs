@@ -43,11 +43,9 @@ impl Serve {
         if self.role.does_upkeep() {
             engine.start_worker();
         }
-        let needs_key = !engine.has_keys().await?;
+        let first_steps = engine.setup_link().await?.map(|link| first_steps(&engine, &link));
         tracing::info!("listening on {address}; short links start with {}/", engine.base_url());
-        if needs_key {
-            explain_first_steps(&engine);
-        }
+        first_steps.into_iter().for_each(tell);
         let app = App {
             engine: engine.clone(),
             role: self.role,
@@ -55,6 +53,7 @@ impl Serve {
             budget: Budget::default(),
             proxies: settings.trusted_proxies.clone(),
             country_header: settings.country_header.clone(),
+            cors_origins: settings.cors_origins.clone(),
             warnings: Warnings::default(),
             draining,
         };
@@ -80,19 +79,23 @@ fn stop_signal() -> Result<CancellationToken> {
     Ok(token)
 }
 
-fn explain_first_steps(engine: &Engine) {
+fn first_steps(engine: &Engine, setup_link: &str) -> String {
     let program = std::env::args_os().next().unwrap_or_else(|| "brevi".into());
     let (program, base) = (program.display(), engine.base_url());
-    tell(format_args!(
+    format!(
         r#"
-Next, in another terminal, from this folder and with the same settings, shorten a URL:
+There is no admin yet. This link makes one, once, within an hour:
+
+    {setup_link}
+
+Or, in another terminal, from this folder and with the same settings, shorten a URL:
 
     {program} shorten https://example.com/a/long/address
 
-Or make an API key and call the API:
+Or make an admin with an API key, and call the API:
 
     KEY=$({program} key create --email you@example.com --role admin)
     curl {base}/api/v1/links -H "Authorization: Bearer $KEY" -d '{{"url": "https://example.com/"}}'
 "#
-    ));
+    )
 }

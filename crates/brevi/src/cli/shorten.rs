@@ -43,7 +43,7 @@ impl Shorten {
             return shorten_lines(engine, caller).await;
         }
         let request = NewLink { url: self.url, slug: self.slug, ..NewLink::default() };
-        writeln!(io::stdout(), "{}", engine.create_link(caller, request, None).await?.link.short_url)?;
+        writeln!(io::stdout(), "{}", engine.create_link(&caller, request).await?.link.short_url)?;
         Ok(ExitCode::SUCCESS)
     }
 }
@@ -60,7 +60,7 @@ async fn shorten_lines(engine: &Arc<Engine>, caller: Caller) -> Result<ExitCode>
             batch.drain(..).collect::<io::Result<_>>().context("cannot read standard input")?;
         let requests = lines.iter().map(|line| request(line)).collect();
         let mut printed = String::new();
-        for (line, outcome) in lines.iter().zip(engine.create_links(caller, requests, None).await?) {
+        for (line, outcome) in lines.iter().zip(engine.create_links(&caller, requests).await?) {
             number += 1;
             match outcome {
                 Ok(created) => printed += &created.link.short_url,

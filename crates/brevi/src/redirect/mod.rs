@@ -14,7 +14,7 @@ use hyper::http::request::Parts;
 use hyper::{Method, StatusCode};
 
 pub use self::pages::Page;
-pub use self::proxies::Proxies;
+pub use self::proxies::{FORWARDING_HEADERS, Proxies};
 pub use self::request::Head;
 use crate::app::App;
 

@@ -1,12 +1,23 @@
 //! The pages that visitors see when there is nowhere to send them. None holds anyone's text.
 
+use std::sync::LazyLock;
+
 use axum::response::{Html, IntoResponse, Response};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use brevi_engine::Ending;
 use hyper::StatusCode;
-use hyper::header::{CACHE_CONTROL, RETRY_AFTER};
+use hyper::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, RETRY_AFTER};
+use sha2::{Digest, Sha256};
 
 use super::NEVER_KEEP;
 use crate::rest::RETRY_SOON;
+
+macro_rules! style {
+    () => {
+        "html{color-scheme:light dark;font:1.1rem/1.5 system-ui,sans-serif}\
+         main{max-width:28rem;margin:25vh auto 0;padding:0 1.5rem}h1{font-size:1.5rem;margin:0}p{opacity:.75}"
+    };
+}
 
 macro_rules! page {
     ($title:literal, $text:literal) => {
@@ -15,9 +26,9 @@ macro_rules! page {
             "<meta name=viewport content=\"width=device-width,initial-scale=1\">",
             "<meta name=robots content=noindex><link rel=icon href=data:,><title>",
             $title,
-            "</title><style>html{color-scheme:light dark;font:1.1rem/1.5 system-ui,sans-serif}",
-            "main{max-width:28rem;margin:25vh auto 0;padding:0 1.5rem}h1{font-size:1.5rem;margin:0}",
-            "p{opacity:.75}</style><main><h1>",
+            "</title><style>",
+            style!(),
+            "</style><main><h1>",
             $title,
             "</h1><p>",
             $text,
@@ -25,6 +36,13 @@ macro_rules! page {
         )
     };
 }
+
+static POLICY: LazyLock<String> = LazyLock::new(|| {
+    let style = BASE64_STANDARD.encode(Sha256::digest(style!()));
+    format!(
+        "default-src 'none'; style-src 'sha256-{style}'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
+    )
+});
 
 #[derive(Clone, Copy)]
 pub enum Page {
@@ -69,6 +87,7 @@ impl IntoResponse for Page {
             ),
         };
         let retry = matches!(self, Self::Unavailable).then_some([(RETRY_AFTER, RETRY_SOON)]);
-        (status, [(CACHE_CONTROL, NEVER_KEEP)], retry, Html(html)).into_response()
+        (status, [(CACHE_CONTROL, NEVER_KEEP), (CONTENT_SECURITY_POLICY, POLICY.as_str())], retry, Html(html))
+            .into_response()
     }
 }

@@ -1,31 +1,116 @@
-//! Finds out who is calling.
+//! Finds out who is calling, and from where. All of it happens before any body is read.
 
 use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
-use brevi_engine::{Caller, Code, Error};
-use hyper::header::AUTHORIZATION;
+use brevi_engine::{Caller, Code, Credentials, Error, Origin, Purpose};
+use httparse::Header;
+use hyper::header::{AUTHORIZATION, AsHeaderName, HOST, ORIGIN, USER_AGENT};
 use hyper::http::request::Parts;
 
-use super::Failure;
+use super::cookies::{self, Jar};
+use super::headers::{CSRF_TOKEN, Idempotency, WORKSPACE};
+use super::{Failure, exchange};
 use crate::app::App;
+use crate::redirect::FORWARDING_HEADERS;
 
-/// The caller that the request's bearer token names. It is checked before any body is read.
+/// The caller that the request's bearer token or session cookie names.
 pub struct Authenticated(pub Caller);
+
+/// The same, for the one change that no rate limit may refuse.
+pub struct Leaving(pub Caller);
+
+/// Anyone, within the limit on their address.
+pub struct Stranger(pub Arc<Origin>);
 
 impl FromRequestParts<Arc<App>> for Authenticated {
     type Rejection = Failure;
 
     async fn from_request_parts(request: &mut Parts, app: &Arc<App>) -> Result<Self, Failure> {
-        let credentials =
-            request.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-        let (_, key) =
-            credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or_else(|| {
-                Error::new(
-                    Code::Unauthorized,
-                    "send an API key as `Authorization: Bearer KEY`; `brevi key create` makes one",
-                )
-            })?;
-        Ok(Self(app.engine.authenticate(key.trim()).await?))
+        let purpose = if request.method.is_safe() { Purpose::Read } else { Purpose::Change };
+        Ok(Self(authenticate(request, app, purpose).await?))
+    }
+}
+
+impl FromRequestParts<Arc<App>> for Leaving {
+    type Rejection = Failure;
+
+    async fn from_request_parts(request: &mut Parts, app: &Arc<App>) -> Result<Self, Failure> {
+        Ok(Self(authenticate(request, app, Purpose::LogOut).await?))
+    }
+}
+
+impl FromRequestParts<Arc<App>> for Stranger {
+    type Rejection = Failure;
+
+    async fn from_request_parts(request: &mut Parts, app: &Arc<App>) -> Result<Self, Failure> {
+        let origin = origin(request, app)?;
+        exchange::note(Some(app.engine.admit_stranger(&origin)?));
+        // There is no session yet for a CSRF token to belong to, and another site must not start one.
+        if !request.method.is_safe() && is_from_another_site(request, app) {
+            return Err(Error::new(
+                Code::Forbidden,
+                "another site may do this only if it is in BREVI_CORS_ORIGINS",
+            )
+            .into());
+        }
+        Ok(Self(origin))
+    }
+}
+
+fn text(request: &Parts, name: impl AsHeaderName) -> Option<&str> {
+    request
+        .headers
+        .get(name)
+        .map(|value| value.to_str().unwrap_or("?").trim())
+        .filter(|text| !text.is_empty())
+}
+
+async fn authenticate(request: &Parts, app: &App, purpose: Purpose) -> Result<Caller, Error> {
+    let bearer = text(request, AUTHORIZATION)
+        .and_then(|value| value.split_once(' '))
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+    let cookie = bearer.is_none().then(|| cookies::read(app, Jar::Session, &request.headers)).flatten();
+    let credentials = match (bearer, &cookie) {
+        (Some((_, token)), _) => Credentials::Bearer(token.trim()),
+        (None, Some(session)) => {
+            Credentials::Cookie { session, csrf_token: text(request, CSRF_TOKEN).unwrap_or_default() }
+        }
+        (None, None) => Credentials::None,
+    };
+    let caller = app
+        .engine
+        .authenticate(credentials, text(request, WORKSPACE), purpose, origin(request, app)?)
+        .await?;
+    exchange::note(caller.headroom);
+    Ok(caller)
+}
+
+fn origin(request: &Parts, app: &App) -> Result<Arc<Origin>, Error> {
+    let ((number, peer), headers) = (exchange::number_and_peer(), &request.headers);
+    let forwarded =
+        FORWARDING_HEADERS.into_iter().find(|name| headers.contains_key(*name)).and_then(|name| {
+            let lines = Vec::from_iter(
+                headers.get_all(name).iter().map(|value| Header { name, value: value.as_bytes() }),
+            );
+            app.proxies.visitor(peer, &lines, name).0
+        });
+    let agent = headers.get(USER_AGENT).map_or(&[][..], |agent| agent.as_bytes());
+    let key = if request.method.is_safe() { None } else { Idempotency::read(headers)?.key };
+    Ok(Origin::new(number, forwarded.or(Some(peer)), agent, key))
+}
+
+/// Browsers say so in `Sec-Fetch-Site`, or on plain HTTP in `Origin` alone. Other clients send neither.
+fn is_from_another_site(request: &Parts, app: &App) -> bool {
+    let origin = text(request, ORIGIN);
+    if app.cors_origins.iter().any(|listed| Some(listed.as_str()) == origin) {
+        return false;
+    }
+    match text(request, "sec-fetch-site") {
+        Some(site) => !matches!(site, "same-origin" | "none"),
+        None => origin.is_some_and(|origin| {
+            let host = origin.split_once("://").map(|(_, host)| host);
+            host.is_none() || host != text(request, HOST) && host != Some(app.engine.base_url().domain())
+        }),
     }
 }

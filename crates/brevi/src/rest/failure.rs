@@ -9,6 +9,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::exchange;
+
 pub const RETRY_SOON: HeaderValue = HeaderValue::from_static("2");
 
 /// A refusal or a failure.
@@ -16,6 +18,8 @@ pub const RETRY_SOON: HeaderValue = HeaderValue::from_static("2");
 #[schema(as = ErrorReply)]
 pub struct Failure {
     error: Problem,
+    #[serde(skip)]
+    wait: Option<u32>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -26,7 +30,7 @@ pub struct Problem {
     message: String,
     #[schema(value_type = String, format = DateTime)]
     timestamp: Timestamp,
-    /// For a 5xx reply, the server's log has the cause under this id.
+    /// Also in `X-Request-Id`. For a 5xx reply, the server's log has the cause under it.
     request_id: String,
     details: Vec<Detail>,
 }
@@ -52,47 +56,57 @@ impl Problem {
     }
 }
 
-pub fn new_request_id() -> String {
-    format!("req_{:016x}", rand::random::<u64>())
+impl Failure {
+    pub fn wrong_method() -> Self {
+        Error::new(Code::MethodNotAllowed, "this address does not take that method; see the Allow header")
+            .into()
+    }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let request_id = new_request_id();
+        let request_id = exchange::request_id();
         if status(error.code).is_server_error() {
             tracing::error!(request_id, "{}", error.for_operator());
         }
-        Self { error: Problem::new(error, request_id) }
+        exchange::note(error.limit);
+        Self { wait: error.limit.map(|limit| limit.level.wait), error: Problem::new(error, request_id) }
     }
 }
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        let advice = match self.error.code {
-            Code::Unavailable => Some([(RETRY_AFTER, RETRY_SOON)]),
-            Code::Unauthorized => Some([(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))]),
-            _ => None,
+        let status = status(self.error.code);
+        let advice = match status {
+            StatusCode::SERVICE_UNAVAILABLE => Some([(RETRY_AFTER, RETRY_SOON)]),
+            StatusCode::UNAUTHORIZED => Some([(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))]),
+            _ => self.wait.map(|seconds| [(RETRY_AFTER, seconds.into())]),
         };
-        (status(self.error.code), advice, Json(self)).into_response()
+        (status, advice, Json(self)).into_response()
     }
 }
 
 fn status(code: Code) -> StatusCode {
     match code {
-        Code::InvalidRequest | Code::InvalidUrl | Code::InvalidSlug | Code::SlugReserved => {
-            StatusCode::BAD_REQUEST
-        }
-        Code::Unauthorized => StatusCode::UNAUTHORIZED,
-        Code::Forbidden => StatusCode::FORBIDDEN,
+        Code::InvalidRequest
+        | Code::InvalidUrl
+        | Code::InvalidSlug
+        | Code::SlugReserved
+        | Code::InvalidToken => StatusCode::BAD_REQUEST,
+        Code::Unauthorized | Code::WrongCredentials | Code::CodeRequired => StatusCode::UNAUTHORIZED,
+        Code::Forbidden | Code::QuotaExceeded => StatusCode::FORBIDDEN,
         Code::NotFound => StatusCode::NOT_FOUND,
         Code::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
         Code::RequestTimeout => StatusCode::REQUEST_TIMEOUT,
-        Code::SlugTaken | Code::LinkDeleted | Code::IdempotencyConflict | Code::CodesExhausted => {
-            StatusCode::CONFLICT
-        }
+        Code::Conflict
+        | Code::SlugTaken
+        | Code::LinkDeleted
+        | Code::IdempotencyConflict
+        | Code::CodesExhausted => StatusCode::CONFLICT,
         Code::VersionMismatch => StatusCode::PRECONDITION_FAILED,
         Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         Code::HeadersTooLarge => StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE,
+        Code::RateLimited => StatusCode::TOO_MANY_REQUESTS,
         Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
         Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
     }

@@ -1,9 +1,12 @@
-//! The headers that make a change conditional.
+//! The API's own request headers.
 
 use brevi_engine::{Error, IdempotencyKey, Precondition};
 use hyper::HeaderMap;
-use hyper::header::IF_MATCH;
+use hyper::header::{HeaderName, IF_MATCH};
 use utoipa::IntoParams;
+
+pub const WORKSPACE: HeaderName = HeaderName::from_static("x-workspace");
+pub const CSRF_TOKEN: HeaderName = HeaderName::from_static("x-csrf-token");
 
 #[derive(IntoParams)]
 #[into_params(parameter_in = Header)]
@@ -51,5 +54,5 @@ impl IfMatch {
 }
 
 pub fn precondition(headers: &HeaderMap) -> Result<Precondition, Error> {
-    Ok(Precondition { versions: IfMatch::read(headers)?.versions, key: Idempotency::read(headers)?.key })
+    Ok(Precondition { versions: IfMatch::read(headers)?.versions })
 }

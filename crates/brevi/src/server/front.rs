@@ -14,10 +14,11 @@ use hyper::service::Service;
 use hyper::{Method, Request, Uri};
 use tower::ServiceExt;
 
+use super::guards;
 use super::watchdog::Watch;
 use crate::app::App;
 use crate::redirect::{self, Page};
-use crate::rest::Failure;
+use crate::rest::{Failure, exchange};
 use crate::{health, metrics, rest};
 
 const MAX_HEADER_BYTES: usize = 32 * 1024;
@@ -31,7 +32,7 @@ impl Routes {
     pub fn new(app: &Arc<App>) -> Arc<Self> {
         let router = rest::routes(app).merge(health::routes()).merge(metrics::routes());
         let router = router
-            .method_not_allowed_fallback(async || wrong_method())
+            .method_not_allowed_fallback(async || Failure::wrong_method())
             .fallback(async || Page::NotFound)
             .with_state(app.clone());
         Arc::new(Self { app: app.clone(), router })
@@ -50,10 +51,11 @@ impl Routes {
                 if !base.path().is_empty() {
                     *request.uri_mut() = without_prefix(request.uri(), base.path());
                 }
-                self.router.clone().oneshot(request).await.into_response()
+                exchange::run(peer, async { self.router.clone().oneshot(request).await.into_response() })
+                    .await
             }
             Some(_) if !is_visit(request.method()) => {
-                ([("allow", "GET, HEAD")], wrong_method()).into_response()
+                ([("allow", "GET, HEAD")], Failure::wrong_method()).into_response()
             }
             Some("") => Page::Home.into_response(),
             Some(_) if !self.app.role.redirects() => Page::Unavailable.into_response(),
@@ -64,10 +66,6 @@ impl Routes {
 
 fn is_visit(method: &Method) -> bool {
     method == Method::GET || method == Method::HEAD
-}
-
-fn wrong_method() -> Failure {
-    Error::new(Code::MethodNotAllowed, "this address does not take that method; see the Allow header").into()
 }
 
 fn without_prefix(uri: &Uri, prefix: &str) -> Uri {
@@ -95,7 +93,8 @@ impl Service<Request<Incoming>> for Front {
         }
         let (routes, watch, peer) = (self.routes.clone(), self.watch.busy(), self.peer);
         Box::pin(async move {
-            let response = routes.answer(request, peer).await;
+            let mut response = routes.answer(request, peer).await;
+            guards::add(&mut response, routes.app.engine.base_url().is_https());
             if !has_body && response.status().is_redirection() && response.body().is_end_stream() {
                 watch.0.handback.note_redirect();
             }

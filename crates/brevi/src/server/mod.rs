@@ -4,6 +4,7 @@ mod connection;
 mod cores;
 mod desk;
 mod front;
+mod guards;
 mod handback;
 mod lane;
 mod refusal;

@@ -18,9 +18,10 @@ pub fn explained(written: &[u8]) -> Option<Vec<u8>> {
         ),
     };
     let body = serde_json::to_string(&Failure::from(error)).ok()?;
+    let guards = String::from_iter(super::guards::GUARDS.map(|(name, value)| format!("\r\n{name}: {value}")));
     Some(
         format!(
-            "HTTP/1.1 4{before}{after}\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",
+            "HTTP/1.1 4{before}{after}{guards}\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",
             body.len()
         )
         .into(),

@@ -6,12 +6,15 @@ mod values;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use anyhow::Result;
-use brevi_engine::{Alphabet, BaseUrl, Clock, Config, PostgresUrl, Storage};
+use anyhow::{Result, bail};
+use brevi_engine::{
+    Alphabet, BaseUrl, Clock, Config, Issuer, OidcConfig, PostgresUrl, Sender, SmtpUrl, Storage,
+};
 
 pub use self::sources::{Setting, Sources, flags};
 use self::values::{Address, Within};
 use crate::redirect::Proxies;
+use crate::rest::WebOrigin;
 
 macro_rules! settings {
     ($($(#[doc = $about:literal])+ $name:ident: $type:ty $(= $default:literal)? $(, $secret:ident)?;)*) => {
@@ -66,6 +69,25 @@ settings! {
     /// Clicks older than this many months are reduced, for good, to daily totals. Without it, all
     /// detail is kept.
     click_retention_months: Option<Within<1, 1200>>;
+    /// Links are erased for good this many days after they were deleted or expired. Without it, they are kept.
+    erase_after_days: Option<Within<1, 36_500>>;
+    /// The mail server, as `smtp://USER:PASSWORD@HOST:PORT` or `smtps://…`. Unless the host is this machine,
+    /// `smtp` needs STARTTLS; `?tls=none` or `?tls=opportunistic` lifts that.
+    smtp_url: Option<SmtpUrl>, secret;
+    /// The sender of mail, such as `Links <links@example.com>`. Without it, `brevi@` the base URL's host.
+    mail_from: Option<Sender>;
+    /// The issuer URL of an OpenID Connect provider to sign in through.
+    oidc_issuer: Option<Issuer>;
+    /// Brevi's client id at that provider.
+    oidc_client_id: Option<String>;
+    /// Its client secret, unless it is a public client.
+    oidc_client_secret: Option<String>, secret;
+    /// Domains whose people get an account, as if invited, when the provider has verified their address.
+    oidc_domains: Vec<String>;
+    /// The origins whose pages may call the API, such as `https://app.example.com`.
+    cors_origins: Vec<WebOrigin>;
+    /// What admins know this server by. Without it, the host's name and the port.
+    node_name: Option<String>;
     /// Seconds after which a connection that is idle, or slow to send a request, is closed.
     idle_timeout_secs: Within<1, 86_400> = "30";
 }
@@ -74,6 +96,17 @@ impl Settings {
     /// The engine's part of the settings, for a server that is at `address`.
     pub fn engine(&self, address: SocketAddr) -> Result<Config> {
         let local = || format!("http://localhost:{}", address.port()).parse().map_err(anyhow::Error::msg);
+        let host = || format!("{}:{}", rustix::system::uname().nodename().to_string_lossy(), address.port());
+        let oidc = match (self.oidc_issuer.clone(), self.oidc_client_id.clone()) {
+            (None, None) => None,
+            (Some(issuer), Some(client_id)) => Some(OidcConfig {
+                issuer,
+                client_id,
+                client_secret: self.oidc_client_secret.clone(),
+                domains: self.oidc_domains.clone(),
+            }),
+            _ => bail!("BREVI_OIDC_ISSUER and BREVI_OIDC_CLIENT_ID go together; set both or neither"),
+        };
         Ok(Config {
             storage: match &self.database_url {
                 Some(url) => Storage::Postgres(Box::new(url.clone())),
@@ -87,6 +120,11 @@ impl Settings {
             code_length: self.code_length.map(|length| length.0 as usize),
             geoip_file: self.geoip_file.clone(),
             click_detail_months: self.click_retention_months.map(|months| months.0 as u32),
+            node_name: self.node_name.clone().unwrap_or_else(host),
+            erase_after_days: self.erase_after_days.map(|days| days.0 as u32),
+            smtp_url: self.smtp_url.clone(),
+            mail_from: self.mail_from.clone(),
+            oidc,
             clock: Clock::default(),
         })
     }

@@ -3,9 +3,10 @@
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
-use brevi_engine::{Alphabet, BaseUrl, PostgresUrl};
+use brevi_engine::{Alphabet, BaseUrl, Issuer, PostgresUrl, Sender, SmtpUrl};
 
 use crate::redirect::Proxies;
+use crate::rest::WebOrigin;
 
 /// The error says what the value should be. It never repeats the value, which may be a secret.
 pub trait Parse: Sized {
@@ -22,7 +23,7 @@ macro_rules! by_from_str {
     )*};
 }
 
-by_from_str!(String, PathBuf, BaseUrl, PostgresUrl, Alphabet, Proxies);
+by_from_str!(String, PathBuf, BaseUrl, PostgresUrl, Alphabet, Proxies, Issuer, Sender, SmtpUrl, WebOrigin);
 
 impl<T: Parse> Parse for Option<T> {
     fn parse(text: &str) -> Result<Self, String> {

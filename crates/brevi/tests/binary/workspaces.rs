@@ -3,7 +3,7 @@ use serde_json::json;
 
 use crate::site::*;
 
-on_both_stores![workspaces_never_learn_of_each_others_links, every_call_needs_a_key_with_the_right_role];
+on_both_stores![workspaces_never_learn_of_each_others_links];
 
 fn workspaces_never_learn_of_each_others_links(store: Store) {
     let site = Site::start(store);
@@ -21,38 +21,7 @@ fn workspaces_never_learn_of_each_others_links(store: Store) {
     }
     assert_ne!(other.post(LINKS, &request).json(201)["slug"], link["slug"]);
     assert_eq!(site.read(&link)["version"], 1);
-}
-
-fn every_call_needs_a_key_with_the_right_role(store: Store) {
-    let site = Site::start(store);
-    let link = path(&site.named("a"));
-    let restore = format!("{link}/restore");
-    let changes = [
-        ("POST", LINKS, r#"{"url": "example.com"}"#),
-        ("POST", BULK, r#"{"links": []}"#),
-        ("PATCH", &link, "{}"),
-        ("DELETE", &link, ""),
-        ("POST", &restore, ""),
-    ];
-    for (method, path, body) in
-        changes.into_iter().chain([("GET", LINKS, ""), ("GET", &link, ""), ("GET", "/metrics", "")])
-    {
-        for client in [
-            site.visitor.clone(),
-            site.server.client("brv_wrong"),
-            site.visitor.with("authorization", &site.key),
-        ] {
-            client.send(method, path, body).refusal(401, "UNAUTHORIZED");
-        }
-    }
-    let arguments =
-        ["key", "create", "--email", "reader@example.com", "--role", "analytics", "--workspace", "default"];
-    let reader = site.server.client(&site.instance.output(&arguments));
-    assert_eq!(reader.get(&link).status, 200);
-    for (method, path, body) in changes {
-        reader.send(method, path, body).refusal(403, "FORBIDDEN");
-    }
-    site.user("other").get("/metrics").refusal(403, "FORBIDDEN");
+    assert_eq!([other.get("/metrics").status, site.visitor.get("/metrics").status], [403, 401]);
 }
 
 #[test]

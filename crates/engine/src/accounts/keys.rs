@@ -1,121 +1,191 @@
-//! Makes API keys, and the users that hold them.
+//! API keys: named, scoped, and bound to one user and one workspace.
 
 use std::sync::Arc;
 
-use brevi_sql::{Sql, values};
-use rand::distr::{Alphanumeric, SampleString};
+use brevi_sql::{Row, Sql, columns, values};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-use super::workspaces;
-use crate::changes::{self, Change, Kind};
-use crate::ids::{UserId, WorkspaceId};
-use crate::{Engine, Error, Result, Role, Time};
+use crate::access::{Actor, Permissions, Via};
+use crate::changes::{Change, Kind};
+use crate::clock::Moment;
+use crate::ids::{self, KeyId, UserId, WorkspaceId};
+use crate::listing::Listing;
+use crate::text::check_line;
+use crate::{Caller, Code, Engine, Error, Page, Paging, Permission, Result, Time, secrets};
 
-/// Asks for a key. `role` and `plan` apply to a new user, and must match an existing one's.
-#[derive(Clone, Default)]
+const MAX_KEYS: i64 = 1000;
+const KEYS: &str = "SELECT id, name, hint, user_id, workspace_id, scopes, created_at, expires_at, last_used_at FROM api_keys";
+const USUAL_SCOPES: Permissions =
+    Permissions::of(&[Permission::ReadLinks, Permission::ChangeLinks, Permission::ReadStats]);
+
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct KeyRequest {
-    pub email: String,
-    pub role: Option<Role>,
-    pub plan: Option<String>,
-    /// A workspace that the user joins. Without it the key is for their own.
-    pub workspace: Option<String>,
+    /// What it is for. Up to 100 characters.
+    pub name: String,
+    /// Some of the caller's own permissions. Without it, those for links and statistics.
+    pub scopes: Option<Vec<Permission>>,
+    /// Without it the key does not expire, unless the key that makes it does.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub expires_at: Option<Timestamp>,
 }
 
-/// A key at the one moment when it can be read.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct ApiKey {
+    id: KeyId,
+    name: String,
+    /// The key's first characters.
+    hint: String,
+    user_id: UserId,
+    workspace_id: WorkspaceId,
+    /// It can do what is among these and its user may do at the time.
+    #[schema(value_type = Vec<Permission>)]
+    scopes: Permissions,
+    created_at: Moment,
+    expires_at: Option<Moment>,
+    /// To ten minutes.
+    last_used_at: Option<Moment>,
+}
+
+#[derive(Serialize, ToSchema)]
 pub struct NewKey {
+    /// The key itself, which is shown only now.
     pub key: String,
-    pub workspace: String,
-    pub is_new_user: bool,
+    #[serde(flatten)]
+    details: ApiKey,
 }
 
-/// A key has 238 random bits, so a fast hash is enough to keep it safe.
-pub(super) fn hash(key: &str) -> [u8; 32] {
-    blake3::hash(key.as_bytes()).into()
+impl ApiKey {
+    fn load(sql: &Sql, id: Option<KeyId>) -> Result<Option<Self>> {
+        Ok(sql.optional(&format!("{KEYS} WHERE id = $1"), &values![id], Self::read)?)
+    }
+
+    fn read(row: Row<'_>) -> Result<Self, brevi_sql::Error> {
+        Ok(
+            columns!(row => Self { id, name, hint, user_id, workspace_id, scopes, created_at, expires_at, last_used_at }),
+        )
+    }
+
+    fn change<'a>(&self, kind: Kind, actor: Actor<'a>) -> (Change<'a>, serde_json::Value) {
+        let values = serde_json::json!({"id": self.id, "name": self.name, "scopes": self.scopes, "expires_at": self.expires_at});
+        (Change::new(kind, actor).within(self.workspace_id).about(self.user_id), values)
+    }
+}
+
+pub(crate) fn note_use(sql: &Sql, key: KeyId, now: Time) -> Result<()> {
+    Ok(sql.execute("UPDATE api_keys SET last_used_at = $2 WHERE id = $1", &values![key, now]).map(drop)?)
+}
+
+fn no_such_key() -> Error {
+    Error::new(Code::NotFound, "there is no such API key")
 }
 
 impl Engine {
-    /// Makes a key, and its user if they are new.
-    pub async fn create_key(self: &Arc<Self>, request: KeyRequest) -> Result<NewKey> {
-        let email = parse_email(&request.email)?;
-        self.write(move |engine, sql| {
-            let now = engine.clock().now();
-            let existing = find_user(sql, &email, &request)?;
-            let (user, home) = existing.map_or_else(|| create_user(sql, &email, &request, now), Ok)?;
-            let workspace = request.workspace.as_deref().map_or(Ok(home), |name| workspaces::find(sql, name))?;
-            sql.execute(
-                "INSERT INTO members (workspace_id, user_id, role) VALUES ($1, $2, 'editor') ON CONFLICT DO NOTHING",
-                &values![workspace, user],
-            )?;
-            let key = format!("brv_{}", Alphanumeric.sample_string(&mut rand::rng(), 40));
-            sql.insert("api_keys (hash, user_id, workspace_id, created_at)", &[values![&hash(&key)[..], user, workspace, now]])?;
-            changes::append(sql, now, &[Change::new(Kind::KeyCreated, workspace, Some(user))])?;
-            let workspace = sql.value("SELECT name FROM workspaces WHERE id = $1", &values![workspace])?.unwrap_or_default();
-            Ok(NewKey { key, workspace, is_new_user: existing.is_none() })
+    /// Makes a key for the caller, in their workspace. It can do no more than they can, nor outlast their key.
+    pub async fn create_key(self: &Arc<Self>, caller: &Caller, request: KeyRequest) -> Result<NewKey> {
+        let user = caller.account()?;
+        request
+            .scopes
+            .iter()
+            .flatten()
+            .try_for_each(|&scope| caller.require(scope).map_err(|error| error.in_field("scopes")))?;
+        self.change_once(caller, request, move |engine, sql, caller, mut request| {
+            request.scopes.get_or_insert(USUAL_SCOPES.within(caller.permissions).into());
+            if let (Via::Key(_), Some(end)) = (caller.via, caller.ends_at.map(Timestamp::from))
+                && *request.expires_at.get_or_insert(end) > end
+            {
+                return Err(Error::invalid(
+                    "expires_at",
+                    format!("a key cannot outlast the key that makes it, which expires at {end}"),
+                ));
+            }
+            engine.insert_key(sql, caller.actor(), (user, caller.workspace), request)
         })
         .await
     }
 
-    /// Whether anyone can call the API yet.
-    pub async fn has_keys(self: &Arc<Self>) -> Result<bool> {
-        self.read(|_, sql| Ok(sql.value::<i64>("SELECT user_id FROM api_keys LIMIT 1", &[])?.is_some())).await
-    }
-}
-
-fn parse_email(text: &str) -> Result<String> {
-    let email = text.trim().to_lowercase();
-    let has_parts = email
-        .split_once('@')
-        .is_some_and(|(name, host)| !name.is_empty() && !host.is_empty() && !host.contains('@'));
-    if has_parts && email.len() <= 254 && !email.contains(|c: char| c.is_whitespace() || c.is_control()) {
-        Ok(email)
-    } else {
-        Err(Error::invalid("email", "that is not an e-mail address; give one such as you@example.com"))
-    }
-}
-
-fn find_user(sql: &Sql, email: &str, request: &KeyRequest) -> Result<Option<(UserId, WorkspaceId)>> {
-    let found = sql.optional(
-        "SELECT id, home_workspace_id, role, plan FROM users WHERE email = $1",
-        &values![email],
-        |row| Ok((row.get(0)?, row.get(1)?, row.get::<String>(2)?, row.get::<String>(3)?)),
-    )?;
-    let Some((user, home, role, plan)) = found else { return Ok(None) };
-    for (field, asked, held) in
-        [("role", request.role.map(Role::as_str), role), ("plan", request.plan.as_deref(), plan)]
-    {
-        if asked.is_some_and(|asked| asked != held) {
-            return Err(Error::invalid(
-                field,
-                format!(
-                    "{email} already has the {field} {held}; leave out the {field} to make a key for them"
-                ),
+    /// A request with no scopes gets them all.
+    pub(super) fn insert_key(
+        &self,
+        sql: &Sql,
+        actor: Actor<'_>,
+        (user, workspace): (UserId, WorkspaceId),
+        request: KeyRequest,
+    ) -> Result<NewKey> {
+        let (now, name, expires_at) =
+            (self.clock().now(), request.name.trim(), request.expires_at.map(Time::from));
+        let scopes = request.scopes.map_or(Permissions::ALL, Permissions::from).to_text();
+        check_line("name", name, 100)?;
+        let faults = [
+            (name.is_empty(), "name", "give the key a name that says what it is for"),
+            (scopes.is_empty(), "scopes", "a key needs at least one scope"),
+            (expires_at.is_some_and(|end| end <= now), "expires_at", "expires_at is in the past"),
+        ];
+        if let Some((_, field, message)) = faults.into_iter().find(|(is_faulty, ..)| *is_faulty) {
+            return Err(Error::invalid(field, message));
+        }
+        if sql.value("SELECT count(*) FROM api_keys WHERE user_id = $1", &values![user])? >= Some(MAX_KEYS) {
+            return Err(Error::new(
+                Code::QuotaExceeded,
+                format!("a user has at most {MAX_KEYS} API keys; revoke some"),
             ));
         }
+        let (id, key) = (KeyId(ids::next(sql, "api_keys", now)?), format!("brv_{}", secrets::generate()));
+        sql.insert(
+            "api_keys (id, hash, name, hint, user_id, workspace_id, scopes, created_at, expires_at)",
+            &[values![
+                id,
+                &secrets::hash(&key)[..],
+                name,
+                &key[..8],
+                user,
+                workspace,
+                scopes.as_str(),
+                now,
+                expires_at
+            ]],
+        )?;
+        let details = ApiKey::load(sql, Some(id))?.ok_or_else(no_such_key)?;
+        let (change, values) = details.change(Kind::KeyCreated, actor);
+        self.log(sql, change.values((), values))?;
+        Ok(NewKey { key, details })
     }
-    Ok(Some((user, home)))
-}
 
-fn create_user(sql: &Sql, email: &str, request: &KeyRequest, now: Time) -> Result<(UserId, WorkspaceId)> {
-    let plan = request.plan.as_deref().unwrap_or("unlimited");
-    let plans: Vec<String> = sql.all("SELECT name FROM plans ORDER BY name", &[], |row| row.get(0))?;
-    if !plans.iter().any(|name| name == plan) {
-        return Err(Error::invalid(
-            "plan",
-            format!("there is no plan named `{plan}`; this instance has: {}", plans.join(", ")),
-        ));
+    /// The keys of `who` for an admin, or else the caller's own, in all their workspaces.
+    pub async fn keys(
+        self: &Arc<Self>,
+        caller: &Caller,
+        who: Option<String>,
+        paging: Paging,
+    ) -> Result<Page<ApiKey>> {
+        let who = match who {
+            Some(who) => caller.require(Permission::Administer).map(|()| who)?,
+            None => caller.account()?.to_string(),
+        };
+        self.read(move |_, sql| {
+            Listing::new(KEYS).with("user_id = ?", super::users::find(sql, &who)?.id).page(
+                sql,
+                &paging,
+                ApiKey::read,
+            )
+        })
+        .await
     }
-    let role = request.role.unwrap_or(Role::User);
-    let home = if role == Role::Admin {
-        WorkspaceId::DEFAULT
-    } else {
-        workspaces::create_personal(sql, email, now)?
-    };
-    let last: i64 = sql.value("SELECT max(id) FROM users", &[])?.unwrap_or(0);
-    let user = UserId(now.0.max(last + 1));
-    sql.insert(
-        "users (id, email, role, plan, home_workspace_id, created_at)",
-        &[values![user, email, role.as_str(), plan, home, now]],
-    )?;
-    sql.insert("members (workspace_id, user_id, role)", &[values![home, user, "owner"]])?;
-    changes::append(sql, now, &[Change::new(Kind::UserCreated, home, Some(user))])?;
-    Ok((user, home))
+
+    /// An admin may revoke anyone's.
+    pub async fn revoke_key(self: &Arc<Self>, caller: &Caller, id: &str) -> Result<()> {
+        caller.require(Permission::ManageAccount)?;
+        self.change(caller, ("revoke key", KeyId::parse(id)), |engine, sql, caller, (_, id)| {
+            let is_within_reach = |key: &ApiKey| {
+                Some(key.user_id) == caller.user || caller.permissions.has(Permission::Administer)
+            };
+            let key = ApiKey::load(sql, id)?.filter(is_within_reach).ok_or_else(no_such_key)?;
+            sql.execute("DELETE FROM api_keys WHERE id = $1", &values![id])?;
+            let (change, values) = key.change(Kind::KeyRevoked, caller.actor());
+            engine.log(sql, change.values(values, ()))
+        })
+        .await
+    }
 }

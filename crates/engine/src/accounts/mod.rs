@@ -1,11 +1,15 @@
-//! Users, their workspaces and their API keys.
+//! Users and their API keys.
 
-mod authenticate;
-mod caller;
-mod keys;
-mod workspaces;
+pub(crate) mod email;
+mod erase;
+pub(crate) mod keys;
+mod manage;
+mod profile;
+mod provision;
+pub(crate) mod users;
 
-pub(crate) use authenticate::KeyCache;
-pub(crate) use caller::Permission;
-pub use caller::{Caller, Role};
-pub use keys::{KeyRequest, NewKey};
+pub use keys::{ApiKey, KeyRequest, NewKey};
+pub use manage::{UserPatch, UserQuery};
+pub use profile::Profile;
+pub use provision::{Provision, Provisioned};
+pub use users::User;

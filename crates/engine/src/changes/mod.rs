@@ -1,83 +1,124 @@
-//! The change log: written with each change, and followed by every process.
+//! The change log: written with each change, followed by every process, and read as the audit trail.
 
+mod audit;
 mod follow;
+mod kind;
 
 use brevi_sql::{Sql, values};
+use serde::Serialize;
 
+pub use self::audit::{AuditEntry, AuditQuery};
 pub(crate) use self::follow::Follower;
+pub(crate) use self::kind::Kind;
+use crate::access::Actor;
 use crate::ids::{DomainId, LinkId, UserId, WorkspaceId};
-use crate::{Result, Time};
+use crate::store::Codec;
+use crate::{Engine, Result, Time};
 
-#[derive(Clone, Copy)]
-pub(crate) enum Kind {
-    InstanceCreated,
-    UserCreated,
-    KeyCreated,
-    LinkCreated,
-    LinkUpdated,
-    LinkDeleted,
-    LinkRestored,
-    ClicksErased,
-}
+const HOUR: i64 = 3_600_000_000;
 
-impl Kind {
-    fn as_str(self) -> &'static str {
-        match self {
-            Self::InstanceCreated => "instance.created",
-            Self::UserCreated => "user.created",
-            Self::KeyCreated => "key.created",
-            Self::LinkCreated => "link.created",
-            Self::LinkUpdated => "link.updated",
-            Self::LinkDeleted => "link.deleted",
-            Self::LinkRestored => "link.restored",
-            Self::ClicksErased => "link.clicks_erased",
-        }
-    }
-}
-
-/// One entry of the log.
+/// One entry of the log. It never holds a secret.
 pub(crate) struct Change<'a> {
     pub kind: Kind,
-    pub workspace: WorkspaceId,
+    pub actor: Actor<'a>,
+    pub workspace: Option<WorkspaceId>,
+    /// The user that it happened to.
     pub user: Option<UserId>,
     pub link: Option<LinkId>,
     /// The slug whose answer may have changed. Every cache forgets it.
     pub slug: Option<(DomainId, &'a str)>,
-    /// What an edit replaced, in the codec's stored form.
-    pub previous: Option<&'a str>,
+    /// JSON.
+    pub old: Option<String>,
+    pub new: Option<String>,
 }
 
-impl Change<'_> {
-    pub(crate) fn new(kind: Kind, workspace: WorkspaceId, user: Option<UserId>) -> Self {
-        Self { kind, workspace, user, link: None, slug: None, previous: None }
+impl<'a> Change<'a> {
+    pub(crate) fn new(kind: Kind, actor: Actor<'a>) -> Self {
+        Self { kind, actor, workspace: None, user: None, link: None, slug: None, old: None, new: None }
+    }
+
+    pub(crate) fn within(self, workspace: impl Into<Option<WorkspaceId>>) -> Self {
+        Self { workspace: workspace.into(), ..self }
+    }
+
+    pub(crate) fn about(self, user: impl Into<Option<UserId>>) -> Self {
+        Self { user: user.into(), ..self }
+    }
+
+    /// `()` and `None` stand for no value.
+    pub(crate) fn values(self, old: impl Serialize, new: impl Serialize) -> Self {
+        let json = |text: serde_json::Result<String>| text.ok().filter(|text| text != "null");
+        Self { old: json(serde_json::to_string(&old)), new: json(serde_json::to_string(&new)), ..self }
+    }
+}
+
+impl Engine {
+    pub(crate) fn log(&self, sql: &Sql, change: Change<'_>) -> Result<()> {
+        append(sql, &self.codec, self.clock().now(), &[change]).map(drop)
     }
 }
 
 /// Adds entries at consecutive positions, and returns the first.
-pub(crate) fn append(sql: &Sql, now: Time, changes: &[Change<'_>]) -> Result<i64> {
+pub(crate) fn append(sql: &Sql, codec: &Codec, now: Time, changes: &[Change<'_>]) -> Result<i64> {
     let first = sql.value::<i64>("SELECT max(position) FROM changes", &[])?.unwrap_or(0) + 1;
-    let rows: Vec<_> = (first..)
-        .zip(changes)
-        .map(|(position, change)| {
-            let (domain, slug) = change.slug.unzip();
-            let token: i64 = rand::random();
-            values![
-                position,
-                token,
-                now,
-                change.kind.as_str(),
-                change.workspace,
-                change.user,
-                change.link,
-                domain,
-                slug,
-                change.previous
-            ]
-        })
-        .collect();
+    let texts =
+        Vec::from_iter(changes.iter().map(|change| {
+            [&change.old, &change.new].map(|json| json.as_deref().map(|json| codec.encode(json)))
+        }));
+    let (mut rows, mut clients) = (Vec::with_capacity(changes.len()), foldhash::HashMap::default());
+    for ((position, change), [old, new]) in (first..).zip(changes).zip(&texts) {
+        let Actor { user, key, origin } = change.actor;
+        let client = match user
+            .zip(origin)
+            .and_then(|(user, origin)| Some((user, origin.address?, origin.agent.as_str())))
+        {
+            None => None,
+            Some(client) if clients.contains_key(&client) => clients.get(&client).copied(),
+            Some(client) => Some(*clients.entry(client).or_insert(client_id(sql, client, position, now)?)),
+        };
+        let ((domain, slug), token, request) =
+            (change.slug.unzip(), rand::random::<i64>(), origin.map(|origin| origin.request));
+        rows.push(values![
+            position,
+            token,
+            now,
+            change.kind,
+            user,
+            key,
+            client,
+            request,
+            change.workspace,
+            change.user,
+            change.link,
+            domain,
+            slug,
+            old.as_deref(),
+            new.as_deref()
+        ]);
+    }
     sql.insert(
-        "changes (position, token, made_at, kind, workspace_id, user_id, link_id, domain_id, slug, previous)",
+        "changes (position, token, made_at, kind, actor_id, key_id, client_id, request_id, workspace_id, user_id, \
+         link_id, domain_id, slug, old_values, new_values)",
         &rows,
     )?;
     Ok(first)
+}
+
+/// A user's address and agent are stored once an hour, apart from the log, so that they can be deleted.
+fn client_id(
+    sql: &Sql,
+    (user, address, agent): (UserId, std::net::IpAddr, &str),
+    position: i64,
+    now: Time,
+) -> Result<i64> {
+    let (address, hour) = (address.to_string(), now.0 / HOUR * HOUR);
+    let row = values![user, hour, address.as_str(), agent, position];
+    let known = sql.value(
+        "SELECT id FROM clients WHERE user_id = $1 AND seen_at = $2 AND address = $3 AND agent = $4",
+        &row[..4],
+    )?;
+    if known.is_none() {
+        sql.insert("clients (user_id, seen_at, address, agent, id)", &[row])?;
+    }
+    Ok(known.unwrap_or(position))
 }

@@ -24,6 +24,10 @@ impl Links {
         Self::Only(Arc::new((sorted, set)))
     }
 
+    pub(super) fn contains(&self, link: LinkId) -> bool {
+        if let Self::Only(links) = self { links.1.contains(&link) } else { true }
+    }
+
     /// The first and the last of them from `link` on.
     pub(super) fn span_from(&self, link: LinkId) -> Option<(LinkId, LinkId)> {
         let Self::Only(links) = self else { return Some((link, LinkId(i64::MAX))) };
@@ -49,6 +53,8 @@ pub(crate) struct Selection {
     pub workspace: WorkspaceId,
     pub links: Links,
     pub seconds: Range<u32>,
+    /// Spans of `seconds` that are left out.
+    pub withheld: Vec<Range<u32>>,
     /// Each must hold.
     pub filters: Vec<(Dimension, String)>,
 }
@@ -56,17 +62,21 @@ pub(crate) struct Selection {
 impl Selection {
     /// All the clicks of `links`.
     pub(crate) fn of(workspace: WorkspaceId, links: Links) -> Self {
-        Self { workspace, links, seconds: 0..u32::MAX, filters: Vec::new() }
+        Self { workspace, links, seconds: 0..u32::MAX, withheld: Vec::new(), filters: Vec::new() }
     }
 
     pub(super) fn covers(&self, day: u32) -> bool {
-        self.seconds.start <= day * DAY && (day * DAY).saturating_add(DAY) <= self.seconds.end
+        let (start, end) = (day * DAY, (day * DAY).saturating_add(DAY));
+        self.seconds.start <= start
+            && end <= self.seconds.end
+            && self.withheld.iter().all(|span| span.end <= start || end <= span.start)
     }
 
     pub(super) fn keep_in_time(&self, columns: &Columns<'_>, rows: &mut Vec<usize>) {
         if !rows.is_empty() {
             let seconds = columns.field(Field::Second);
             keep(rows, |row| self.seconds.contains(&seconds[row]));
+            self.withheld.iter().for_each(|span| keep(rows, |row| !span.contains(&seconds[row])));
         }
     }
 

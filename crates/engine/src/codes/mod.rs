@@ -3,7 +3,9 @@
 mod alphabet;
 mod format;
 mod lease;
+mod pool;
 
 pub use alphabet::Alphabet;
 pub(crate) use format::CodeFormat;
 pub(crate) use lease::Lease;
+pub use pool::CodePool;

@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use super::fields::Fields;
 use super::{Created, LinkPatch, NewLink};
-use crate::accounts::Permission;
 use crate::destinations::Destination;
 use crate::idempotency::Attempt;
 use crate::ids::DomainId;
 use crate::slugs::Slug;
-use crate::{Caller, Code, Engine, Error, IdempotencyKey, Result};
+use crate::{Caller, Code, Engine, Error, Permission, Result};
 
 pub const MAX_BULK_LINKS: usize = 10_000;
 
@@ -30,25 +29,20 @@ impl Draft {
 
 impl Engine {
     /// Makes a link, or returns the workspace's plain link to the same URL.
-    pub async fn create_link(
-        self: &Arc<Self>,
-        caller: Caller,
-        request: NewLink,
-        key: Option<&IdempotencyKey>,
-    ) -> Result<Created> {
+    pub async fn create_link(self: &Arc<Self>, caller: &Caller, request: NewLink) -> Result<Created> {
         caller.require(Permission::ChangeLinks)?;
-        let attempt = Attempt::new(&caller, key, &("create", &request))?;
+        let attempt = Attempt::new(caller, &("create", &request))?;
         let draft = self.draft(caller, request);
         let mut outcome = if attempt.is_none() {
             vec![self.creates.submit(draft?).await]
         } else {
             // A replay comes before the checks: an expiry may have passed since the first attempt.
-            self.write(move |engine, sql| {
+            let write = self.write(move |engine, sql| {
                 engine.once(sql, attempt, || {
                     engine.insert_links(sql, vec![draft])?.into_iter().map(|one| one.map(Ok)).collect()
                 })
-            })
-            .await?
+            });
+            write.await.unwrap_or_else(|error| vec![Err(error)])
         };
         self.finish_creating(caller, &mut outcome).await?;
         outcome.remove(0)
@@ -58,9 +52,8 @@ impl Engine {
     /// be an error, such as one that an adapter could not parse.
     pub async fn create_links(
         self: &Arc<Self>,
-        caller: Caller,
+        caller: &Caller,
         requests: Vec<Result<NewLink>>,
-        key: Option<&IdempotencyKey>,
     ) -> Result<Vec<Result<Created>>> {
         caller.require(Permission::ChangeLinks)?;
         if requests.len() > MAX_BULK_LINKS {
@@ -70,12 +63,12 @@ impl Engine {
             )
             .in_field("links"));
         }
-        let (engine, key) = (self.clone(), key.cloned());
+        let (engine, maker) = (self.clone(), caller.clone());
         let checked = crate::aside(move || {
-            let attempt = Attempt::new(&caller, key.as_ref(), &("create many", &requests))?;
+            let attempt = Attempt::new(&maker, &("create many", &requests))?;
             Result::<_>::Ok((
                 attempt,
-                requests.into_iter().map(|request| engine.draft(caller, request?)).collect(),
+                requests.into_iter().map(|request| engine.draft(&maker, request?)).collect(),
             ))
         });
         let (attempt, drafts) = checked.await?;
@@ -86,7 +79,7 @@ impl Engine {
         Ok(outcomes)
     }
 
-    fn draft(&self, caller: Caller, request: NewLink) -> Result<Draft> {
+    fn draft(&self, caller: &Caller, request: NewLink) -> Result<Draft> {
         let NewLink {
             url,
             slug,
@@ -116,15 +109,20 @@ impl Engine {
             disabled: Some(disabled),
             reuse: Some(reuse),
         };
-        Ok(Draft { caller, slug, fields: Fields::plain(url).patched(rest, &self.config)? })
+        Ok(Draft { caller: caller.clone(), slug, fields: Fields::plain(url).patched(rest, &self.config)? })
     }
 
     /// Makes new links work on this node before the reply, and gives reused ones their clicks.
     async fn finish_creating(
         self: &Arc<Self>,
-        caller: Caller,
+        caller: &Caller,
         outcomes: &mut [Result<Created>],
     ) -> Result<()> {
+        if outcomes.iter().any(|outcome| {
+            outcome.as_ref().is_err_and(|error| matches!(error.code, Code::QuotaExceeded | Code::RateLimited))
+        }) {
+            self.note_limit_hit(caller.user);
+        }
         let mut reused = Vec::new();
         for created in outcomes.iter_mut().flatten() {
             if created.is_reused {
@@ -133,6 +131,6 @@ impl Engine {
                 self.cache.forget(DomainId::MAIN, &created.link.slug);
             }
         }
-        self.add_counts(caller, reused).await
+        self.add_counts(reused).await
     }
 }

@@ -5,23 +5,25 @@ use std::sync::Arc;
 use brevi_sql::Sql;
 use serde::Serialize;
 
+use super::fields::Fields;
+use super::history::Version;
 use super::naming::Namespace;
-use super::record::{Record, no_such_link};
-use super::{Link, LinkPatch, search};
-use crate::accounts::Permission;
-use crate::changes::{self, Change, Kind};
+use super::record::Record;
+use super::{Link, LinkPatch, reminders, search};
+use crate::access::Actor;
+use crate::changes::{self, Kind};
+use crate::destinations::Destination;
 use crate::idempotency::Attempt;
-use crate::ids::{DomainId, LinkId};
+use crate::ids::DomainId;
+use crate::plans::Quotas;
 use crate::slugs::table;
-use crate::{Caller, Code, Engine, Error, IdempotencyKey, Result};
+use crate::{Caller, Code, Engine, Error, Permission, Result};
 
 /// When a change may go ahead.
 #[derive(Clone, Debug, Default)]
 pub struct Precondition {
     /// Only if the link is at one of these versions.
     pub versions: Option<Vec<i64>>,
-    /// Only if this key has not been used.
-    pub key: Option<IdempotencyKey>,
 }
 
 #[derive(Serialize)]
@@ -29,12 +31,13 @@ enum Edit {
     Patch(Box<LinkPatch>),
     Delete,
     Restore,
+    Revert(i64),
 }
 
 impl Engine {
     pub async fn update_link(
         self: &Arc<Self>,
-        caller: Caller,
+        caller: &Caller,
         id: &str,
         patch: LinkPatch,
         only_if: Precondition,
@@ -45,33 +48,34 @@ impl Engine {
     /// Makes a link answer 410 and hides it from lists. It keeps its clicks, and can be restored.
     pub async fn delete_link(
         self: &Arc<Self>,
-        caller: Caller,
+        caller: &Caller,
         id: &str,
         only_if: Precondition,
     ) -> Result<()> {
         self.edit(caller, id, Edit::Delete, only_if).await.map(drop)
     }
 
-    /// Brings a deleted link back, unless its slug has gone to another link.
+    /// Brings a deleted link back, unless its slug has gone to another link. With a `version`, the link
+    /// gets that one's fields too, as a new version.
     pub async fn restore_link(
         self: &Arc<Self>,
-        caller: Caller,
+        caller: &Caller,
         id: &str,
+        version: Option<i64>,
         only_if: Precondition,
     ) -> Result<Link> {
-        self.edit(caller, id, Edit::Restore, only_if).await
+        self.edit(caller, id, version.map_or(Edit::Restore, Edit::Revert), only_if).await
     }
 
     async fn edit(
         self: &Arc<Self>,
-        caller: Caller,
+        caller: &Caller,
         id: &str,
         edit: Edit,
         only_if: Precondition,
     ) -> Result<Link> {
-        caller.require(Permission::ChangeLinks)?;
-        let id = LinkId::parse(id).ok_or_else(no_such_link)?;
-        let attempt = Attempt::new(&caller, only_if.key.as_ref(), &(id, &edit, &only_if.versions))?;
+        let (caller, id) = self.reach_link(caller, id, Permission::ChangeLinks).await?;
+        let attempt = Attempt::new(&caller, &(id, &edit, &only_if.versions))?;
         // Counted first, so that nothing can fail between the commit and the reply.
         let count = self.click_counts(caller.workspace, vec![id]).await?[0];
         let change = move |engine: &Self, sql: &Sql| {
@@ -81,7 +85,7 @@ impl Engine {
                     format!("the link has changed and is now at version {}; read it again", record.version);
                 return Err(Error::new(Code::VersionMismatch, message));
             }
-            let mut link = engine.show(engine.apply(sql, caller, record, edit)?, engine.clock().now());
+            let mut link = engine.show(engine.apply(sql, &caller, record, edit)?, engine.clock().now());
             link.set_count(count);
             Ok(link)
         };
@@ -90,43 +94,67 @@ impl Engine {
         Ok(link)
     }
 
-    /// An edit that changes nothing is not logged and does not raise the version.
-    fn apply(&self, sql: &Sql, caller: Caller, mut record: Record, edit: Edit) -> Result<Record> {
-        let now = self.clock().now();
-        let before = record.fields.clone();
-        let kind = match (edit, before.lifespan.deleted_at) {
-            (Edit::Patch(_), Some(_)) => {
+    fn apply(&self, sql: &Sql, caller: &Caller, record: Record, edit: Edit) -> Result<Record> {
+        let (before, deleted_at) = (&record.fields, record.fields.lifespan.deleted_at);
+        let (mut fields, is_deleted) = match edit {
+            Edit::Patch(_) if deleted_at.is_some() => {
                 return Err(Error::new(Code::LinkDeleted, "the link is deleted; restore it first"));
             }
-            (Edit::Delete, Some(_)) | (Edit::Restore, None) => return Ok(record),
-            (Edit::Patch(patch), None) => {
-                record.fields = record.fields.patched(*patch, &self.config)?;
-                Kind::LinkUpdated
-            }
-            (Edit::Delete, None) => {
-                record.fields.lifespan.deleted_at = Some(now);
-                Kind::LinkDeleted
-            }
-            (Edit::Restore, Some(_)) => {
-                self.take_slug_back(sql, &record)?;
-                record.fields.lifespan.deleted_at = None;
-                Kind::LinkRestored
+            Edit::Patch(patch) => (before.clone().patched(*patch, &self.config)?, false),
+            Edit::Delete => (before.clone(), true),
+            Edit::Restore => (before.clone(), false),
+            Edit::Revert(version) => {
+                let mut fields = self.version(sql, &record, version)?.fields;
+                // The settings and the plan of today hold, not those of that time.
+                fields.url = Destination::parse(fields.url.as_str(), &self.config)?;
+                fields.lifespan.expires_at.take_if(|_| fields.is_expiry_imposed);
+                (fields, false)
             }
         };
-        if record.fields == before {
+        let mut quotas = Quotas::load(sql, [record.workspace])?;
+        fields.limit_expiry(quotas.terms(record.workspace), record.created_at, Some(before))?;
+        fields.lifespan.deleted_at = is_deleted.then(|| deleted_at.unwrap_or(self.clock().now()));
+        let (kind, gained) = match (deleted_at, is_deleted) {
+            (None, true) => (Kind::LinkDeleted, -1),
+            (Some(_), false) => {
+                quotas.check_room(record.workspace)?;
+                self.take_slug_back(sql, &record)?;
+                (Kind::LinkRestored, 1)
+            }
+            _ => (Kind::LinkUpdated, 0),
+        };
+        quotas.add(record.workspace, gained);
+        quotas.save(sql)?;
+        self.save_edit(sql, kind, caller.actor(), record, fields)
+    }
+
+    /// An edit that changes nothing is not logged and does not raise the version.
+    pub(super) fn save_edit(
+        &self,
+        sql: &Sql,
+        kind: Kind,
+        actor: Actor<'_>,
+        record: Record,
+        fields: Fields,
+    ) -> Result<Record> {
+        if record.fields == fields {
             return Ok(record);
         }
-        record.version += 1;
-        record.updated_at = now;
-        let previous = self.codec.encode_record(&before)?;
+        let (now, old) = (self.clock().now(), Version::of(&record));
+        let record = Record { version: record.version + 1, updated_at: now, fields, ..record };
         let position = changes::append(
             sql,
+            &self.codec,
             now,
-            &[Change { previous: Some(&previous), ..record.change(kind, caller.user) }],
+            &[record.change(kind, actor).values(&old, Version::of(&record))],
         )?;
-        record.update(sql, &self.codec, &before, position)?;
-        if (&before.url, &before.title) != (&record.fields.url, &record.fields.title) {
+        let (before, after) = (&old.fields, &record.fields);
+        record.update(sql, &self.codec, before, position)?;
+        if (&before.url, &before.title) != (&after.url, &after.title) {
             search::amend(sql, &record)?;
+        }
+        if before.lifespan != after.lifespan {
+            reminders::plan(sql, now, [&record])?;
         }
         Ok(record)
     }

@@ -26,6 +26,8 @@ pub(super) struct Fields {
     /// A JSON object, as it was sent.
     pub metadata: Option<String>,
     pub lifespan: Lifespan,
+    /// Whether the expiry is the plan's, and not one that was asked for.
+    pub is_expiry_imposed: bool,
     pub permanent: bool,
     pub reuse: bool,
 }
@@ -39,6 +41,7 @@ impl Fields {
             tags: Vec::new(),
             metadata: None,
             lifespan: Lifespan::ENDLESS,
+            is_expiry_imposed: false,
             permanent: false,
             reuse: true,
         }
@@ -46,12 +49,14 @@ impl Fields {
 
     /// Whether nothing but the destination is set.
     pub(super) fn is_plain(&self) -> bool {
-        let Self { url: _, title, notes, tags, metadata, lifespan, permanent, reuse } = self;
+        let Self { url: _, title, notes, tags, metadata, lifespan, is_expiry_imposed, permanent, reuse } =
+            self;
         title.is_none()
             && notes.is_none()
             && tags.is_empty()
             && metadata.is_none()
-            && *lifespan == Lifespan::ENDLESS
+            && Lifespan { expires_at: lifespan.expires_at.filter(|_| !is_expiry_imposed), ..*lifespan }
+                == Lifespan::ENDLESS
             && !permanent
             && *reuse
     }

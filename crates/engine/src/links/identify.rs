@@ -5,10 +5,10 @@ use std::sync::Arc;
 use brevi_sql::{Sql, Value, values};
 use foldhash::HashMap;
 
-use super::record::{Record, no_such_link};
+use super::record::no_such_link;
 use crate::ids::{DomainId, LinkId, WorkspaceId};
 use crate::slugs::table::{self, SlugKey};
-use crate::{Caller, Engine, Result};
+use crate::{Caller, Code, Engine, Permission, Result};
 
 pub(crate) struct Label {
     pub slug: String,
@@ -16,10 +16,38 @@ pub(crate) struct Label {
 }
 
 impl Engine {
-    /// The link that `id` names, if it is in the caller's workspace.
-    pub(crate) async fn find_link(self: &Arc<Self>, caller: Caller, id: &str) -> Result<LinkId> {
+    /// The link that `id` names, if the caller has `permission` on it, and the caller in its workspace.
+    pub(crate) async fn find_link(
+        self: &Arc<Self>,
+        caller: &Caller,
+        id: &str,
+        permission: Permission,
+    ) -> Result<(Caller, LinkId)> {
+        caller.require(permission)?;
         let id = LinkId::parse(id).ok_or_else(no_such_link)?;
-        self.read(move |engine, sql| Record::load(sql, &engine.codec, caller.workspace, id).map(|_| id)).await
+        let workspace = self
+            .read(move |_, sql| Ok(sql.value("SELECT workspace_id FROM links WHERE id = $1", &values![id])?))
+            .await?;
+        let caller = workspace.and_then(|workspace| caller.reaching(workspace)).ok_or_else(no_such_link)?;
+        caller.require(permission).map(|()| (caller, id))
+    }
+
+    /// As [`find_link`](Self::find_link), for work that goes on to load the link from the caller's
+    /// workspace. Only a caller who reaches into others costs a read here.
+    pub(super) async fn reach_link(
+        self: &Arc<Self>,
+        caller: &Caller,
+        id: &str,
+        permission: Permission,
+    ) -> Result<(Caller, LinkId)> {
+        if caller.permissions.reach_everywhere() {
+            match self.find_link(caller, id, permission).await {
+                Err(error) if error.code == Code::NotFound => {}
+                found => return found,
+            }
+        }
+        caller.require(permission)?;
+        Ok((caller.clone(), LinkId::parse(id).ok_or_else(no_such_link)?))
     }
 
     /// The labels of those of `links` that are in `workspace`.
@@ -52,7 +80,7 @@ impl Engine {
         let keys: Vec<_> = slugs.iter().map(|slug| SlugKey::of(slug, &self.codes)).collect();
         let holders = table::exact(sql, DomainId::MAIN, keys.iter())?.into_iter();
         Ok(holders
-            .filter(|holder| holder.workspace == workspace)
+            .filter(|holder| holder.workspace == workspace && !holder.is_erased)
             .map(|holder| (holder.slug, holder.link))
             .collect())
     }

@@ -6,9 +6,11 @@ use foldhash::{HashMap, HashSet};
 use super::create::Draft;
 use super::naming::Namespace;
 use super::record::Record;
-use super::{Created, search};
+use super::{Created, reminders, search};
 use crate::changes::{self, Kind};
-use crate::ids::{DomainId, LinkId, WorkspaceId};
+use crate::ids::{self, DomainId, LinkId, WorkspaceId};
+use crate::limits::Class;
+use crate::plans::Quotas;
 use crate::slugs::table;
 use crate::{Engine, Result};
 
@@ -28,24 +30,31 @@ impl Engine {
         let existing = self.reusable_links(sql, drafts.iter().flatten())?;
         let wanted = drafts.iter().flatten().filter_map(|draft| Some(draft.slug.as_ref()?.as_str()));
         let mut namespace = Namespace::load(self, sql, domain, wanted)?;
-        let first_id = now.0.max(sql.value::<i64>("SELECT max(id) FROM links", &[])?.unwrap_or(0) + 1);
+        let mut quotas = Quotas::load(sql, drafts.iter().flatten().map(|draft| draft.caller.workspace))?;
+        let first_id = ids::next(sql, "links", now)?;
 
-        let (mut records, mut grants) = (Vec::new(), Vec::new());
+        let (mut records, mut grants, mut makers) = (Vec::new(), Vec::new(), Vec::new());
         let mut plain = HashMap::default();
-        let mut place = |draft: Draft| {
+        let mut place = |mut draft: Draft| {
             let (workspace, id) = (draft.caller.workspace, LinkId(first_id + records.len() as i64));
-            if draft.is_plain() {
-                let identity = (workspace, draft.fields.url.as_str().to_owned());
-                if let Some(record) = existing.get(&identity) {
-                    return Ok(Fate::Existing(Box::new(record.clone())));
-                }
-                let index = *plain.entry(identity).or_insert(records.len());
-                if index < records.len() {
-                    return Ok(Fate::Repeat(index));
-                }
+            let identity = draft.is_plain().then(|| (workspace, draft.fields.url.as_str().to_owned()));
+            if let Some(record) = identity.as_ref().and_then(|identity| existing.get(identity)) {
+                return Ok(Fate::Existing(Box::new(record.clone())));
             }
-            let slug = draft.slug.as_ref().map(|slug| slug.as_str());
-            grants.push(slug.map(|slug| namespace.grant(slug, true, workspace, id)).transpose()?);
+            if let Some(&index) = identity.as_ref().and_then(|identity| plain.get(identity)) {
+                return Ok(Fate::Repeat(index));
+            }
+            quotas.check_room(workspace)?;
+            draft.fields.limit_expiry(quotas.terms(workspace), now, None)?;
+            let (slug, user, rate) =
+                (draft.slug.as_ref().map(|slug| slug.as_str()), draft.caller.user, draft.caller.creations);
+            rate.map(|rate| self.take(Class::Creations, user, rate)).transpose()?;
+            let grant = slug.map(|slug| namespace.grant(slug, true, workspace, id)).transpose();
+            grants.push(grant.inspect_err(|_| {
+                rate.into_iter().for_each(|rate| self.put_back(Class::Creations, user, rate, 1))
+            })?);
+            quotas.add(workspace, 1);
+            plain.extend(identity.map(|identity| (identity, records.len())));
             records.push(Record {
                 id,
                 workspace,
@@ -58,6 +67,7 @@ impl Engine {
                 version: 1,
                 fields: draft.fields,
             });
+            makers.push(draft.caller);
             Ok(Fate::New(records.len() - 1))
         };
         let fates: Vec<Result<Fate>> = drafts.into_iter().map(|draft| place(draft?)).collect();
@@ -65,16 +75,18 @@ impl Engine {
         // Codes come last, so that they can avoid every custom slug of the batch.
         let unnamed: Vec<_> =
             records.iter_mut().zip(&mut grants).filter(|(_, grant)| grant.is_none()).collect();
-        for ((code, granted), (record, grant)) in
-            namespace.generate(unnamed.len(), now)?.into_iter().zip(unnamed)
+        for ((code, granted), (record, grant)) in namespace.generate(unnamed.len())?.into_iter().zip(unnamed)
         {
             (record.slug, *grant) = (code, Some(granted));
         }
 
         if !records.is_empty() {
-            let entries: Vec<_> =
-                records.iter().map(|record| record.change(Kind::LinkCreated, record.created_by)).collect();
-            Record::insert(sql, &self.codec, &records, changes::append(sql, now, &entries)?)?;
+            let entries: Vec<_> = records
+                .iter()
+                .zip(&makers)
+                .map(|(record, maker)| record.change(Kind::LinkCreated, maker.actor()))
+                .collect();
+            Record::insert(sql, &self.codec, &records, changes::append(sql, &self.codec, now, &entries)?)?;
             let named = grants.iter().flatten().zip(&records);
             table::assign(
                 sql,
@@ -82,6 +94,8 @@ impl Engine {
                 named.map(|(grant, record)| (grant, record.slug.as_str(), record.workspace, record.id)),
             )?;
             search::add(sql, &records)?;
+            reminders::plan(sql, now, &records)?;
+            quotas.save(sql)?;
         }
         let created = |record: Record, is_reused: bool| Created { link: self.show(record, now), is_reused };
         let outcome = |fate: Fate| match fate {
@@ -105,6 +119,11 @@ impl Engine {
         let fingerprints: Vec<_> = fingerprints.into_iter().map(Value::from).collect();
         let mut records =
             Record::load_any(sql, &self.codec, "reusable = 1 AND fingerprint = ANY($1)", &fingerprints)?;
+        // One that a plan will end is handed out again only in the first half of its life.
+        let now = self.clock().now();
+        records.retain(|link| {
+            link.fields.lifespan.expires_at.is_none_or(|end| now.0 < end.0.midpoint(link.created_at.0))
+        });
         records.sort_unstable_by_key(|record| std::cmp::Reverse(record.id));
         Ok(records
             .into_iter()

@@ -2,7 +2,10 @@
 
 mod create;
 mod edit;
+mod erase;
+mod expiry;
 mod fields;
+mod history;
 mod identify;
 mod insert;
 mod lifespan;
@@ -11,6 +14,7 @@ mod naming;
 mod queue;
 mod read;
 mod record;
+mod reminders;
 mod request;
 mod search;
 mod view;
@@ -20,7 +24,10 @@ pub use edit::Precondition;
 pub(crate) use identify::{Label, tagged};
 pub(crate) use lifespan::Lifespan;
 pub use lifespan::Status;
-pub use list::{LinkPage, LinkQuery, Sort};
+pub use list::{LinkQuery, Sort};
 pub(crate) use queue::CreateQueue;
 pub use request::{LinkPatch, NewLink};
 pub use view::{Created, Link};
+
+/// Slugs whose answers have changed.
+type Slugs = Vec<(crate::ids::DomainId, String)>;

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use crate::ids::{DomainId, LinkId, WorkspaceId};
 use crate::slugs::fold;
 use crate::slugs::table::{self, Grant, Holder, SlugKey};
-use crate::{Engine, Result, Time};
+use crate::{Engine, Result};
 
 /// Who holds the slugs that a write wants, and the ones that look like them.
 pub(super) struct Namespace<'a> {
@@ -62,17 +62,18 @@ impl<'a> Namespace<'a> {
                 workspace,
                 link,
                 is_deleted: false,
+                is_erased: false,
             });
         }
         Ok(Grant { key: self.keys[slug].clone(), folded, is_reused: self.exact.contains_key(slug) })
     }
 
     /// Generates `count` codes. One that is taken, reserved or a custom slug in another case is skipped.
-    pub(super) fn generate(&self, count: usize, now: Time) -> Result<Vec<(String, Grant)>> {
+    pub(super) fn generate(&self, count: usize) -> Result<Vec<(String, Grant)>> {
         let Self { engine, sql, domain, .. } = *self;
         let mut codes = Vec::with_capacity(count);
         while codes.len() < count {
-            let numbers = engine.lease.take(sql, &engine.codes, count - codes.len(), now)?;
+            let numbers = engine.lease.take(engine, sql, count - codes.len())?;
             let fresh: Vec<_> = numbers
                 .into_iter()
                 .map(|number| {

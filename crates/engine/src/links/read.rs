@@ -3,28 +3,27 @@
 use std::sync::Arc;
 
 use super::Link;
-use super::record::{Record, no_such_link};
-use crate::accounts::Permission;
+use super::record::Record;
 use crate::ids::LinkId;
-use crate::{Caller, Engine, Result};
+use crate::{Caller, Engine, Permission, Result};
 
 impl Engine {
-    /// One link of the caller's workspace, even if it is deleted.
-    pub async fn link(self: &Arc<Self>, caller: Caller, id: &str) -> Result<Link> {
-        caller.require(Permission::ReadLinks)?;
-        let id = LinkId::parse(id).ok_or_else(no_such_link)?;
+    /// One link, even if it is deleted.
+    pub async fn link(self: &Arc<Self>, caller: &Caller, id: &str) -> Result<Link> {
+        let (caller, id) = self.reach_link(caller, id, Permission::ReadLinks).await?;
         let record =
             self.read(move |engine, sql| Record::load(sql, &engine.codec, caller.workspace, id)).await?;
         let mut link = self.show(record, self.clock().now());
-        self.add_counts(caller, vec![&mut link]).await?;
+        self.add_counts(vec![&mut link]).await?;
         Ok(link)
     }
 
-    pub(super) async fn add_counts(self: &Arc<Self>, caller: Caller, links: Vec<&mut Link>) -> Result<()> {
-        let (ids, links): (Vec<_>, Vec<_>) =
-            links.into_iter().filter_map(|link| Some((LinkId::parse(&link.id)?, link))).unzip();
-        for (link, count) in links.into_iter().zip(self.click_counts(caller.workspace, ids).await?) {
-            link.set_count(count);
+    pub(super) async fn add_counts(self: &Arc<Self>, mut links: Vec<&mut Link>) -> Result<()> {
+        links.sort_by_key(|link| link.workspace_id);
+        for links in links.chunk_by_mut(|one, other| one.workspace_id == other.workspace_id) {
+            let ids = links.iter().filter_map(|link| LinkId::parse(&link.id)).collect();
+            let counts = self.click_counts(links[0].workspace_id, ids).await?;
+            links.iter_mut().zip(counts).for_each(|(link, count)| link.set_count(count));
         }
         Ok(())
     }

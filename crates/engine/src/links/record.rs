@@ -6,6 +6,7 @@ use brevi_sql::{Row, Sql, Value, values};
 
 use super::Lifespan;
 use super::fields::Fields;
+use crate::access::Actor;
 use crate::changes::{Change, Kind};
 use crate::destinations::Destination;
 use crate::error::damaged;
@@ -16,7 +17,7 @@ use crate::{Code, Error, Result, Time};
 /// The columns in the order that [`Record::read`] and [`Record::row`] use.
 const COLUMNS: &str = "id, workspace_id, domain_id, slug, custom_slug, created_by, created_at, updated_at, version, \
     url, title, notes, tags, metadata, deleted_at, disabled, starts_at, expires_at, permanent, reuse, \
-    fingerprint, reusable, position";
+    expiry_imposed, fingerprint, reusable, position";
 
 #[derive(Clone)]
 pub(super) struct Record {
@@ -85,24 +86,27 @@ impl Record {
             &self.row(&self.encode(codec), position),
         )?;
         if before.tags != self.fields.tags {
-            let old: Vec<_> =
-                before.tags.iter().map(|tag| values![self.workspace, tag.as_str(), self.id]).collect();
-            sql.execute_each(
-                "DELETE FROM link_tags WHERE workspace_id = $1 AND tag = $2 AND link_id = $3",
-                &old,
-            )?;
+            self.delete_tags(sql, before)?;
             Self::insert_tags(sql, std::slice::from_ref(self))?;
         }
         Ok(())
     }
 
-    /// The log entry for something that `user` did to this link.
-    pub(super) fn change(&self, kind: Kind, user: Option<UserId>) -> Change<'_> {
+    /// The log entry for something that `actor` did to this link.
+    pub(super) fn change<'a>(&'a self, kind: Kind, actor: Actor<'a>) -> Change<'a> {
         Change {
             link: Some(self.id),
             slug: Some((self.domain, &self.slug)),
-            ..Change::new(kind, self.workspace, user)
+            ..Change::new(kind, actor).within(self.workspace)
         }
+    }
+
+    pub(super) fn delete_tags(&self, sql: &Sql, of: &Fields) -> Result<()> {
+        let rows: Vec<_> = of.tags.iter().map(|tag| values![self.workspace, tag.as_str(), self.id]).collect();
+        Ok(sql.execute_each(
+            "DELETE FROM link_tags WHERE workspace_id = $1 AND tag = $2 AND link_id = $3",
+            &rows,
+        )?)
     }
 
     fn insert_tags(sql: &Sql, records: &[Self]) -> Result<()> {
@@ -125,7 +129,7 @@ impl Record {
     }
 
     #[rustfmt::skip]
-    fn row<'a>(&'a self, encoded: &'a Encoded<'_>, position: i64) -> [Value<'a>; 23] {
+    fn row<'a>(&'a self, encoded: &'a Encoded<'_>, position: i64) -> [Value<'a>; 24] {
         let Self { fields, .. } = self;
         let Lifespan { deleted_at, disabled, starts_at, expires_at } = fields.lifespan;
         values![
@@ -133,7 +137,7 @@ impl Record {
             self.created_by, self.created_at, self.updated_at, self.version,
             &*encoded.url, fields.title.as_deref(), fields.notes.as_deref(), encoded.tags.as_deref(),
             fields.metadata.as_deref(), deleted_at, disabled, starts_at, expires_at,
-            fields.permanent, fields.reuse,
+            fields.permanent, fields.reuse, fields.is_expiry_imposed,
             encoded.fingerprint, !self.has_custom_slug && fields.is_plain(), position,
         ]
     }
@@ -166,6 +170,7 @@ impl Record {
                 },
                 permanent: row.get(18)?,
                 reuse: row.get(19)?,
+                is_expiry_imposed: row.get(20)?,
             },
         })
     }

@@ -15,6 +15,7 @@ use percent_encoding::percent_decode_str;
 use super::record::Record;
 use crate::Result;
 use crate::ids::{LinkId, WorkspaceId};
+use crate::store::Codec;
 
 /// Two fit a SQLite page, and PostgreSQL keeps one in its row.
 const FILTER_BYTES: usize = 1920;
@@ -129,8 +130,12 @@ impl Block {
     }
 
     fn add(&mut self, link: &Record) {
+        self.add_text(&haystack(&link.slug, link.fields.title.as_deref(), link.fields.url.as_str()));
+    }
+
+    fn add_text(&mut self, text: &str) {
         self.filter.resize(FILTER_BYTES, 0);
-        for bit in bits(&haystack(&link.slug, link.fields.title.as_deref(), link.fields.url.as_str())) {
+        for bit in bits(text) {
             self.filter[bit / 8] |= 1 << (bit % 8);
         }
     }
@@ -170,4 +175,27 @@ pub(super) fn amend(sql: &Sql, link: &Record) -> Result<()> {
     let mut block = Block::of(sql, link)?;
     block.iter_mut().for_each(|block| block.add(link));
     save(sql, block.iter().map(|block| (link.workspace, block)))
+}
+
+/// Makes the blocks of links that have been erased anew, so that no piece of their text stays.
+pub(super) fn rebuild(sql: &Sql, codec: &Codec, erased: &[Record]) -> Result<()> {
+    let mut blocks = BTreeMap::new();
+    for link in erased {
+        blocks.extend(Block::of(sql, link)?.map(|block| ((link.workspace, block.first), block)));
+    }
+    for (&(workspace, first), block) in &mut blocks {
+        let next =
+            "SELECT min(first_link_id) FROM search_blocks WHERE workspace_id = $1 AND first_link_id > $2";
+        let end = sql.value(next, &values![workspace, first])?.unwrap_or(i64::MAX);
+        block.filter.fill(0);
+        sql.for_each(
+            "SELECT slug, title, url FROM links WHERE workspace_id = $1 AND id >= $2 AND id < $3",
+            &values![workspace, first, end],
+            |row| {
+                block.add_text(&haystack(row.get(0)?, row.get(1)?, &codec.decode(row.get(2)?)));
+                Ok(())
+            },
+        )?;
+    }
+    save(sql, blocks.iter().map(|((workspace, _), block)| (*workspace, block)))
 }

@@ -9,12 +9,14 @@ use super::Status;
 use super::record::Record;
 use crate::clicks::Count;
 use crate::idempotency::Replayable;
+use crate::ids::WorkspaceId;
 use crate::{Engine, Result, Time, slugs};
 
 /// A short link.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Link {
     pub id: String,
+    pub(crate) workspace_id: WorkspaceId,
     #[schema(example = "https://s.example.com/x7Kp2Qa")]
     pub short_url: String,
     pub domain: String,
@@ -32,6 +34,8 @@ pub struct Link {
     pub starts_at: Option<Timestamp>,
     #[schema(required, value_type = Option<String>, format = DateTime)]
     pub expires_at: Option<Timestamp>,
+    /// Whether `expires_at` was set by the workspace's plan. A larger plan then lifts it.
+    pub expiry_from_plan: bool,
     pub permanent: bool,
     pub disabled: bool,
     pub reuse: bool,
@@ -75,6 +79,7 @@ impl Engine {
         let Record { fields, .. } = record;
         Link {
             id: record.id.to_string(),
+            workspace_id: record.workspace,
             short_url: slugs::short_url(self.base_url(), &record.slug),
             domain: self.base_url().domain().to_owned(),
             slug: record.slug,
@@ -85,6 +90,7 @@ impl Engine {
             metadata: fields.metadata.and_then(|json| RawValue::from_string(json).ok()),
             starts_at: fields.lifespan.starts_at.map(Timestamp::from),
             expires_at: fields.lifespan.expires_at.map(Timestamp::from),
+            expiry_from_plan: fields.is_expiry_imposed,
             permanent: fields.permanent,
             disabled: fields.lifespan.disabled,
             reuse: fields.reuse,

@@ -59,7 +59,7 @@ impl Engine {
             let _ = placeholder.insert(Finding::new(None));
             return Ok(None);
         };
-        if self.follower.has_seen(position) {
+        if position.is_some_and(|position| self.follower.has_seen(position)) {
             self.cache.targets.insert(target.clone(), ticket);
         }
         Ok(Some(target))

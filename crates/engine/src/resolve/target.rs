@@ -9,7 +9,7 @@ use triomphe::ThinArc;
 use crate::ids::{DomainId, LinkId, WorkspaceId};
 use crate::links::Lifespan;
 use crate::slugs::table::SlugKey;
-use crate::{Engine, Result};
+use crate::{Engine, Result, Time};
 
 pub(super) struct Facts {
     pub link: LinkId,
@@ -67,15 +67,21 @@ impl Target {
         sql: &Sql,
         domain: DomainId,
         slug: &str,
-    ) -> Result<Option<(Self, i64)>> {
+    ) -> Result<Option<(Self, Option<i64>)>> {
         Ok(sql.optional(
-            "SELECT l.id, l.workspace_id, l.permanent, l.deleted_at, l.disabled, l.starts_at, l.expires_at, l.url, l.position
-             FROM slugs s JOIN links l ON l.id = s.link_id WHERE s.domain_id = $1 AND s.slug_key = $2",
+            "SELECT s.link_id, s.workspace_id, l.permanent, l.deleted_at, l.disabled, l.starts_at, l.expires_at, l.url, l.position
+             FROM slugs s LEFT JOIN links l ON l.id = s.link_id WHERE s.domain_id = $1 AND s.slug_key = $2",
             &values![domain, &SlugKey::of(slug, &engine.codes)],
             |row| {
+                let owner = (row.get(0)?, row.get(1)?);
+                // An erased link's position is not known, so its tombstone is never cached.
+                let Some(position) = row.get(8)? else {
+                    let gone = Lifespan { deleted_at: Some(Time(0)), ..Lifespan::ENDLESS };
+                    return Ok((Self::new((domain, slug), owner, false, gone, ""), None));
+                };
                 let lifespan = Lifespan { deleted_at: row.get(3)?, disabled: row.get(4)?, starts_at: row.get(5)?, expires_at: row.get(6)? };
                 let url = engine.codec.decode(row.get(7)?);
-                Ok((Self::new((domain, slug), (row.get(0)?, row.get(1)?), row.get(2)?, lifespan, &url), row.get(8)?))
+                Ok((Self::new((domain, slug), owner, row.get(2)?, lifespan, &url), Some(position)))
             },
         )?)
     }

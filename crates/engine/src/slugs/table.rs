@@ -33,16 +33,20 @@ pub(crate) struct Holder {
     pub slug: String,
     pub workspace: WorkspaceId,
     pub link: LinkId,
+    /// Or erased.
     pub is_deleted: bool,
+    pub is_erased: bool,
 }
 
 impl Holder {
     fn read(row: Row<'_>) -> Result<Self, brevi_sql::Error> {
+        let is_erased = row.get::<Option<i64>>(4)?.is_none();
         Ok(Self {
+            is_erased,
             slug: row.get(0)?,
             workspace: row.get(1)?,
             link: row.get(2)?,
-            is_deleted: row.get::<Option<i64>>(3)?.is_some(),
+            is_deleted: row.get::<Option<i64>>(3)?.is_some() || is_erased,
         })
     }
 
@@ -52,7 +56,7 @@ impl Holder {
     }
 }
 
-const HOLDERS: &str = "SELECT s.slug, s.workspace_id, s.link_id, l.deleted_at FROM slugs s JOIN links l ON l.id = s.link_id WHERE s.domain_id = $1";
+const HOLDERS: &str = "SELECT s.slug, s.workspace_id, s.link_id, l.deleted_at, l.id FROM slugs s LEFT JOIN links l ON l.id = s.link_id WHERE s.domain_id = $1";
 
 /// The holders of these exact slugs.
 pub(crate) fn exact<'a>(

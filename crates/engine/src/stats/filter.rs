@@ -9,10 +9,9 @@ use utoipa::openapi::path::{Parameter, ParameterBuilder, ParameterIn};
 use utoipa::{IntoParams, PartialSchema};
 
 use super::period::Period;
-use crate::accounts::Permission;
 use crate::clicks::{Dimension, Links, Selection};
 use crate::text::check_line;
-use crate::{Caller, Engine, Error, Result, links, slugs};
+use crate::{Caller, Engine, Error, Permission, Result, links, slugs};
 
 /// Every filter that is given must hold. With none, it is the whole workspace, for all time.
 #[derive(Clone, Debug, Default, Deserialize, IntoParams)]
@@ -64,13 +63,14 @@ fn dimension_filter((name, text): (String, String)) -> Result<(Dimension, String
 }
 
 impl Engine {
-    /// Checks `filter`, and finds the links that it means. Deleted links are among them.
+    /// Checks `filter`, and finds the links that it means. Deleted links are among them. The caller
+    /// comes back in the workspace that those are in.
     pub(crate) async fn select(
         self: &Arc<Self>,
-        caller: Caller,
+        caller: &Caller,
         filter: ClickFilter,
-    ) -> Result<(Selection, Period)> {
-        caller.require(Permission::ReadLinks)?;
+    ) -> Result<(Caller, Selection, Period)> {
+        caller.require(Permission::ReadStats)?;
         let ClickFilter { link, tag, domain, slug, from, to, tz, dimensions } = filter;
         let period = Period::parse(from.as_deref(), to.as_deref(), tz.as_deref())?;
         let filters = dimensions.into_iter().map(dimension_filter).collect::<Result<_>>()?;
@@ -78,9 +78,12 @@ impl Engine {
             check_line(field, text.as_deref().unwrap_or_default(), 2000)?;
         }
         self.check_domain(domain.as_deref())?;
-        let link = match link {
-            Some(id) => Some(vec![self.find_link(caller, &id).await?]),
-            None => None,
+        let (caller, link) = match link {
+            Some(id) => self
+                .find_link(caller, &id, Permission::ReadStats)
+                .await
+                .map(|(caller, link)| (caller, Some(vec![link])))?,
+            None => (caller.clone(), None),
         };
         let workspace = caller.workspace;
         let links = self.read(move |engine, sql| {
@@ -91,6 +94,7 @@ impl Engine {
             let sets = [link, named, tagged].into_iter().flatten().map(HashSet::from_iter);
             Ok(sets.reduce(|some, others| &some & &others).map_or(Links::All, Links::only))
         });
-        Ok((Selection { workspace, links: links.await?, seconds: period.seconds(), filters }, period))
+        let (links, withheld) = (links.await?, self.withheld(&caller, 0).await?);
+        Ok((caller, Selection { workspace, links, seconds: period.seconds(), withheld, filters }, period))
     }
 }

@@ -85,12 +85,12 @@ pub(super) fn newest(
 }
 
 impl Engine {
-    pub async fn latest_clicks(self: &Arc<Self>, caller: Caller, query: ClickQuery) -> Result<ClickPage> {
+    pub async fn latest_clicks(self: &Arc<Self>, caller: &Caller, query: ClickQuery) -> Result<ClickPage> {
         let limit = check_limit(query.limit, 50)?;
         let parse =
             |text| cursor::parse("clicks", text).map(|[place @ .., shown]: [i64; 5]| After(place, shown));
         let after = query.cursor.as_deref().map_or(Ok(After::NOTHING), parse)?;
-        let (mut selection, period) = self.select(caller, query.filter).await?;
+        let (caller, mut selection, period) = self.select(caller, query.filter).await?;
         selection.seconds.end = after.0[0].saturating_add(1).clamp(0, selection.seconds.end.into()) as u32;
         // One more than a page tells whether there is another.
         let find = move |engine: &Self, sql: &Sql| {

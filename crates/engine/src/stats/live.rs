@@ -10,7 +10,7 @@ use super::latest::{After, newest};
 use super::period::Period;
 use super::view::ClickView;
 use crate::clicks::{Selection, read};
-use crate::{Caller, Code, Engine, Error, Result};
+use crate::{Caller, Code, Engine, Error, Permission, Result};
 
 pub(crate) const MAX_STREAMS: usize = 200;
 const POLL_EVERY: Duration = Duration::from_millis(250);
@@ -18,6 +18,7 @@ const CLICKS_A_POLL: usize = 250;
 
 pub struct LiveClicks {
     engine: Arc<Engine>,
+    caller: Caller,
     selection: Arc<Selection>,
     period: Period,
     position: i64,
@@ -33,8 +34,8 @@ pub struct LiveUpdate {
 
 impl Engine {
     /// Starts to follow the clicks that are stored from now on.
-    pub async fn live_clicks(self: &Arc<Self>, caller: Caller, filter: ClickFilter) -> Result<LiveClicks> {
-        let (selection, period) = self.select(caller, filter).await?;
+    pub async fn live_clicks(self: &Arc<Self>, caller: &Caller, filter: ClickFilter) -> Result<LiveClicks> {
+        let (caller, selection, period) = self.select(caller, filter).await?;
         let _place = self.streams.clone().try_acquire_owned().map_err(|_| {
             Error::new(
                 Code::Unavailable,
@@ -42,7 +43,14 @@ impl Engine {
             )
         })?;
         let position = self.store.click_counts.read(read::journal_end).await?;
-        Ok(LiveClicks { engine: self.clone(), selection: Arc::new(selection), period, position, _place })
+        Ok(LiveClicks {
+            engine: self.clone(),
+            caller,
+            selection: Arc::new(Selection { withheld: Vec::new(), ..selection }),
+            period,
+            position,
+            _place,
+        })
     }
 }
 
@@ -50,6 +58,7 @@ impl LiveClicks {
     /// Waits a moment, and returns what has come since the last call. That may be nothing.
     pub async fn next(&mut self) -> Result<LiveUpdate> {
         tokio::time::sleep(POLL_EVERY).await;
+        self.engine.recheck(&self.caller, Permission::ReadStats).await?;
         let (selection, position) = (self.selection.clone(), self.position);
         let ((clicks, seen), position) = self
             .engine
@@ -60,9 +69,15 @@ impl LiveClicks {
                 Ok((newest(sql, days, After::NOTHING, CLICKS_A_POLL)?, end))
             })
             .await?;
-        let clicks = clicks.into_iter().rev().map(|(_, found)| found).collect();
+        let (mut clicks, mut skipped) = (Vec::from_iter(clicks.into_iter().rev().map(|(_, found)| found)), 0);
+        if let Some(oldest) = clicks.first() {
+            // The allowance may have run out, or been lifted, since the stream began.
+            let withheld = self.engine.withheld(&self.caller, oldest.click.second).await?;
+            skipped = if withheld.is_empty() { seen - clicks.len() } else { 0 };
+            clicks.retain(|found| !withheld.iter().any(|span| span.contains(&found.click.second)));
+        }
         let clicks = self.engine.show_clicks(self.selection.workspace, &self.period, clicks).await?;
         self.position = position;
-        Ok(LiveUpdate { skipped: seen - clicks.len(), clicks })
+        Ok(LiveUpdate { skipped, clicks })
     }
 }

@@ -1,5 +1,6 @@
 //! What can be asked about clicks.
 
+mod allowance;
 mod filter;
 mod latest;
 mod live;

@@ -37,6 +37,8 @@ pub struct StatsQuery {
 pub struct Stats {
     #[serde(flatten)]
     pub figures: Figures,
+    /// The clicks past the plan's monthly allowance. Each breakdown has them as `withheld`.
+    pub withheld: u64,
     pub tz: String,
     pub interval: Interval,
     /// For each dimension, its values from the most clicked down. Each adds up to `clicks`.
@@ -97,16 +99,26 @@ fn breakdown<'a>(values: impl Iterator<Item = (&'a str, u64)>, limit: usize, tot
 }
 
 impl Engine {
-    pub async fn stats(self: &Arc<Self>, caller: Caller, query: StatsQuery) -> Result<Stats> {
+    pub async fn stats(self: &Arc<Self>, caller: &Caller, query: StatsQuery) -> Result<Stats> {
         let (limit, interval) = (check_limit(query.limit, 100)?, query.interval);
-        let (selection, period) = self.select(caller, query.filter).await?;
+        let (caller, selection, period) = self.select(caller, query.filter).await?;
         let now = self.clock().now().into();
         let previous = query.compare.unwrap_or_default().then(|| period.previous(now)).transpose()?;
         let (mut stats, ranks) = self
             .read_clicks(move |engine, sql| {
-                let sums = Sums::of(engine, sql, &selection)?;
+                let detail = Sums::of(engine, sql, &selection)?;
+                // Withheld clicks are still counted, unless a filter would give their detail away.
+                let is_counted_apart = selection.filters.is_empty() && !selection.withheld.is_empty();
+                let selection = if is_counted_apart {
+                    Selection { withheld: Vec::new(), ..selection }
+                } else {
+                    selection
+                };
+                let whole = is_counted_apart.then(|| Sums::of(engine, sql, &selection)).transpose()?;
+                let sums = whole.as_ref().unwrap_or(&detail);
+                let withheld = sums.total.clicks - detail.total.clicks;
                 let by_step =
-                    |interval| Figures::new(&sums, &period, interval, now).map(|figures| (figures, interval));
+                    |interval| Figures::new(sums, &period, interval, now).map(|figures| (figures, interval));
                 let (figures, interval) = interval
                     .map_or_else(|| by_step(Interval::Day).or_else(|_| by_step(Interval::Month)), by_step)?;
                 let previous = previous.map(|period| {
@@ -117,15 +129,21 @@ impl Engine {
                         now,
                     )
                 });
-                let by = Dimension::ALL.into_iter().zip(&sums.values).map(|(dimension, values)| {
-                    (dimension.name(), breakdown(values.iter(), limit, figures.clicks))
+                let by = Dimension::ALL.into_iter().zip(&detail.values).map(|(dimension, values)| {
+                    let mut shares = breakdown(values.iter(), limit, detail.total.clicks);
+                    shares
+                        .extend((withheld > 0).then(|| Share { value: "withheld".into(), clicks: withheld }));
+                    (dimension.name(), shares)
                 });
                 let mut top = Top::new(limit);
                 sums.links
                     .iter()
                     .for_each(|(&link, &clicks)| top.offer(Rank { clicks: clicks as i64, link }, || ()));
                 let (by, previous, tz) = (by.collect(), previous.transpose()?, period.zone_name());
-                Ok((Stats { figures, tz, interval, by, top_links: Vec::new(), previous }, top.finish()))
+                Ok((
+                    Stats { figures, withheld, tz, interval, by, top_links: Vec::new(), previous },
+                    top.finish(),
+                ))
             })
             .await?;
         let mut labels =

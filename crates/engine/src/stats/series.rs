@@ -34,7 +34,11 @@ pub struct Point {
 
 impl Interval {
     /// The start of the step that `time` is in, and the start of the next.
-    fn around(self, time: Timestamp, zone: &TimeZone) -> Result<(Timestamp, Timestamp), jiff::Error> {
+    pub(super) fn around(
+        self,
+        time: Timestamp,
+        zone: &TimeZone,
+    ) -> Result<(Timestamp, Timestamp), jiff::Error> {
         let local = zone.to_datetime(time);
         let (date, start_of) =
             (local.date(), |date: Date| date.to_zoned_datetime(zone.clone()).map(|start| start.timestamp()));

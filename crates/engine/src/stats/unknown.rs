@@ -17,7 +17,7 @@ use crate::cursor::check_limit;
 use crate::ids::DomainId;
 use crate::slugs::table::{self, SlugKey};
 use crate::top::Top;
-use crate::{Caller, Engine, Result, Time};
+use crate::{Caller, Engine, Permission, Result, Time};
 
 const MAX_IN_MEMORY: usize = 4096;
 const MAX_A_WRITE: usize = 100;
@@ -83,10 +83,10 @@ impl Engine {
     /// For admins alone, since every workspace shares the main domain.
     pub async fn unknown_slugs(
         self: &Arc<Self>,
-        caller: Caller,
+        caller: &Caller,
         limit: Option<usize>,
     ) -> Result<UnknownSlugList> {
-        caller.require_operator()?;
+        caller.require(Permission::Administer)?;
         let limit = check_limit(limit, 100)?;
         let mut items = self
             .read_clicks(|engine, sql| {

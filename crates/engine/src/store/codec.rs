@@ -1,4 +1,4 @@
-//! The one gate between destinations and storage.
+//! The one gate between storage and what must stay private: destinations and stored secrets.
 //!
 //! Rows, the change log and replayed replies all pass through here, and a destination is only ever
 //! indexed by its keyed fingerprint, so its stored form is decided in this file alone.

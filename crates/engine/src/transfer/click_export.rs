@@ -19,7 +19,7 @@ use crate::error::damaged;
 use crate::ids::LinkId;
 use crate::links::Label;
 use crate::stats::Found;
-use crate::{Caller, ClickFilter, Engine, Result, Time};
+use crate::{Caller, ClickFilter, Engine, Permission, Result, Time};
 
 const CLICKS_A_PAGE: usize = 64 * 1024;
 /// The columns that JSON Lines holds as numbers or booleans.
@@ -27,6 +27,7 @@ const UNQUOTED: [&str; 3] = ["bot", "count", "visitors"];
 
 pub struct ClickExport {
     engine: Arc<Engine>,
+    caller: Caller,
     selection: Selection,
     format: Format,
     /// The day and the key of the last click that was written.
@@ -37,12 +38,12 @@ pub struct ClickExport {
 impl Engine {
     pub async fn export_clicks(
         self: &Arc<Self>,
-        caller: Caller,
+        caller: &Caller,
         filter: ClickFilter,
         format: Format,
     ) -> Result<ClickExport> {
-        let (selection, _) = self.select(caller, filter).await?;
-        Ok(ClickExport { engine: self.clone(), selection, format, last: None, is_over: false })
+        let (caller, selection, _) = self.select(caller, filter).await?;
+        Ok(ClickExport { engine: self.clone(), caller, selection, format, last: None, is_over: false })
     }
 }
 
@@ -52,6 +53,7 @@ impl ClickExport {
         if self.is_over {
             return Ok(None);
         }
+        self.engine.recheck(&self.caller, Permission::ReadStats).await?;
         let (mut selection, last, format) = (self.selection.clone(), self.last, self.format);
         selection.seconds.start = selection.seconds.start.max(last.map_or(0, |(day, _)| day * DAY));
         let clicks = self.engine.read_clicks(move |engine, sql| page(engine, sql, &selection, last)).await?;

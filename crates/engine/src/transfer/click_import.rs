@@ -11,11 +11,11 @@ use tokio::runtime::Handle;
 
 use super::DateOrder;
 use super::click_row::{self, RowReader, Target};
-use crate::accounts::Permission;
+use crate::changes::{Change, Kind};
 use crate::clicks::Staging;
 use crate::clicks::format::Batch;
 use crate::ids::{LinkId, WorkspaceId};
-use crate::{Caller, Engine, Result};
+use crate::{Caller, Engine, Permission, Result};
 
 /// When this many slugs are remembered, all are forgotten.
 const MAX_TARGETS: usize = 500_000;
@@ -64,14 +64,14 @@ impl Engine {
     /// reason of each row that is left out. Nothing counts until the whole file has been read.
     pub async fn import_clicks(
         self: &Arc<Self>,
-        caller: Caller,
+        caller: &Caller,
         input: impl Read + Send + 'static,
         options: ImportOptions,
         on_refusal: impl FnMut(u64, &str) + Send + 'static,
     ) -> Result<ImportReport> {
         caller.require(Permission::ChangeLinks)?;
         let (engine, workspace, runtime) = (self.clone(), caller.workspace, Handle::current());
-        crate::engine::aside(move || {
+        let report = crate::engine::aside(move || {
             let staging = (!options.dry_run)
                 .then(|| runtime.block_on(Staging::start(&engine, workspace)))
                 .transpose()?;
@@ -82,7 +82,15 @@ impl Engine {
             let ended = import.staging.map_or(Ok(()), |staging| runtime.block_on(staging.end()));
             outcome.and(ended).map(|()| import.report)
         })
-        .await
+        .await?;
+        if report.added > 0 {
+            self.change(caller, ("import clicks", report.added), |engine, sql, caller, (_, clicks)| {
+                let change = Change::new(Kind::ClicksImported, caller.actor()).within(caller.workspace);
+                engine.log(sql, change.values((), serde_json::json!({"clicks": clicks})))
+            })
+            .await?;
+        }
+        Ok(report)
     }
 }
 

@@ -182,8 +182,8 @@ impl Driver for Connection {
         self.stream(statement, params.chain([&list as &dyn ToSql]).collect(), on_row)
     }
 
-    fn scrub(&self, table: &str) -> Result<(), Error> {
-        self.script(&format!("VACUUM FULL {table}"))
+    fn scrub(&self, table: Option<&str>) -> Result<(), Error> {
+        table.map_or(Ok(()), |table| self.script(&format!("VACUUM FULL {table}")))
     }
 
     fn is_usable(&self) -> bool {

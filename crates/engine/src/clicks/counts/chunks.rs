@@ -48,6 +48,15 @@ pub(super) fn for_each(sql: &Sql, workspace: WorkspaceId, mut each: impl FnMut(E
     })
 }
 
+/// The clicks of every workspace.
+pub(super) fn sum(sql: &Sql) -> Result<u64, Error> {
+    let mut sum = 0;
+    sql.for_each("SELECT counts FROM click_counts", &[], |row| {
+        decode(row.get(0)?).map(|entries| sum += entries.iter().map(|entry| entry.1 as u64).sum::<u64>())
+    })?;
+    Ok(sum)
+}
+
 /// What some work does to the counts.
 #[derive(Default)]
 pub(in crate::clicks) struct Changes {

@@ -111,6 +111,26 @@ impl Engine {
         .await
     }
 
+    /// People's clicks on every link of the instance.
+    pub(crate) async fn all_clicks(self: &Arc<Self>) -> Result<u64> {
+        self.read_clicks(|engine, sql| {
+            let mut sum = chunks::sum(sql)?;
+            engine.clicks_read.for_each_batch(sql, journal::folded(sql)?, |batch| {
+                let (_, columns) = Batch::parse(batch)?;
+                let [bots, clicks] = [Field::Bot, Field::Count].map(|field| columns.field(field));
+                sum += columns
+                    .all_rows()
+                    .into_iter()
+                    .filter(|&row| bots[row] == 0)
+                    .map(|row| u64::from(clicks[row]))
+                    .sum::<u64>();
+                Ok(())
+            })?;
+            Ok(sum)
+        })
+        .await
+    }
+
     async fn read_counts<T: Send + 'static>(
         self: &Arc<Self>,
         job: impl FnOnce(&Self, &Sql) -> Result<T> + Send + 'static,

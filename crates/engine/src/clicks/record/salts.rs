@@ -59,7 +59,7 @@ impl Engine {
             adopt(&shared);
         }
         if has_old {
-            self.store.click_writer.scrub("visitor_salts").await?;
+            self.store.click_writer.scrub(Some("visitor_salts")).await?;
         }
         Ok(())
     }

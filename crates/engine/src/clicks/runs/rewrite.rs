@@ -63,7 +63,7 @@ impl Rewrite {
         };
         let inputs = stored.iter().chain(imported).map(input).collect::<Result<Vec<_>>>()?;
         let dictionary =
-            if rule == Rule::Reduce { Dictionary::default() } else { commonest_first(sql, &inputs)? };
+            if matches!(rule, Rule::Reduce) { Dictionary::default() } else { commonest_first(sql, &inputs)? };
         let (writer, newcomers, totals, changes) = Default::default();
         Ok(Box::new(Self {
             rule,
@@ -163,7 +163,7 @@ impl Engine {
     }
 
     async fn write_run(&self, plan: &Plan, job: Job, id: i64, mut runs: Vec<Listed>) -> Result<u64> {
-        let (&Plan { workspace, day, rule, choose, .. }, all) = (plan, runs.len());
+        let (&Plan { workspace, day, choose, .. }, rule, all) = (plan, plan.rule.clone(), runs.len());
         choose(&mut runs);
         let stage = match rule {
             Rule::Reduce => Stage::Reduced,

@@ -4,27 +4,27 @@ use brevi_sql::Error;
 
 use super::writer::RunWriter;
 use crate::clicks::counts::Changes;
-use crate::clicks::{Click, DAILY_TOTAL, DAY, DIMENSIONS, Key, PERSON};
+use crate::clicks::{Click, DAILY_TOTAL, DAY, DIMENSIONS, Key, Links, PERSON};
 use crate::ids::LinkId;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone)]
 pub(in crate::clicks) enum Rule {
     /// Keeps every stored click, and adds those of an import that are not among them.
     Keep,
-    /// Drops a link's clicks.
-    Erase(LinkId),
+    /// Drops the clicks of these links.
+    Erase(Links),
     /// Leaves each link a total of people and a total of bots.
     Reduce,
 }
 
 impl Rule {
     /// Acts on clicks as they are read, so that what is dropped leaves no value in the new dictionary.
-    pub(super) fn thin(self, clicks: &mut Vec<Click>, changes: &mut Changes) {
+    pub(super) fn thin(&self, clicks: &mut Vec<Click>, changes: &mut Changes) {
         match self {
             Self::Keep => {}
-            Self::Erase(link) => {
-                clicks.extract_if(.., |click| click.link == link).for_each(|click| changes.remove(&click))
-            }
+            Self::Erase(links) => clicks
+                .extract_if(.., |click| links.contains(click.link))
+                .for_each(|click| changes.remove(&click)),
             Self::Reduce => clicks.iter_mut().for_each(|click| click.values = [0; DIMENSIONS]),
         }
     }

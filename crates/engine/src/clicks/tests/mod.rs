@@ -14,7 +14,8 @@ use super::format::Batch;
 use super::journal::{self, Delivery};
 use super::{Click, Dimension};
 use crate::ids::LinkId;
-use crate::{Caller, Clock, Config, Engine, KeyRequest, NewLink, Storage, Time};
+use crate::tests::{config, key, run};
+use crate::{Caller, Clock, Config, Engine, NewLink, Time};
 
 /// 2026-11-04, just after both Europe and America have changed their clocks.
 const NOW: u32 = 1_793_750_400 + 40_000;
@@ -30,27 +31,8 @@ struct World {
     deliveries: Vec<Arc<Delivery>>,
 }
 
-fn run(test: impl Future<Output = ()>) {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(test);
-}
-
 async fn open(store: &Store, clock: &Clock, click_detail_months: Option<u32>) -> Arc<Engine> {
-    let config = Config {
-        storage: match &store.postgres {
-            Some(server) => Storage::Postgres(Box::new(server.url().parse().unwrap())),
-            None => Storage::Folder(store.folder.path().into()),
-        },
-        base_url: "https://s.example.com".parse().unwrap(),
-        allow_private_targets: false,
-        reserved_slugs: Vec::new(),
-        cache_bytes: 1 << 20,
-        code_alphabet: None,
-        code_length: None,
-        geoip_file: None,
-        click_detail_months,
-        clock: clock.clone(),
-    };
-    Engine::open(config).await.unwrap()
+    Engine::open(Config { click_detail_months, ..config(store, clock) }).await.unwrap()
 }
 
 impl World {
@@ -58,10 +40,7 @@ impl World {
         let clock = Clock::default();
         clock.set(Time::from_second(NOW));
         let engine = open(&store, &clock, None).await;
-        engine
-            .create_key(KeyRequest { email: "other@example.com".into(), ..KeyRequest::default() })
-            .await
-            .unwrap();
+        key(&engine, "other", "unlimited").await;
         let callers = [engine.operator("default").await.unwrap(), engine.operator("other").await.unwrap()];
         let mut world = Self {
             engine,
@@ -83,7 +62,7 @@ impl World {
                 })
             };
             let made =
-                world.engine.create_links(callers[owner], numbers.map(link).collect(), None).await.unwrap();
+                world.engine.create_links(&world.callers[owner], numbers.map(link).collect()).await.unwrap();
             world
                 .links
                 .extend(made.into_iter().map(|made| (LinkId::parse(&made.unwrap().link.id).unwrap(), owner)));

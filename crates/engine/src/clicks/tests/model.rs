@@ -85,7 +85,7 @@ impl World {
     pub async fn check_stats(&self, filter: &ClickFilter, interval: Interval) {
         let query =
             StatsQuery { interval: Some(interval), limit: Some(1000), compare: None, filter: filter.clone() };
-        let (stats, zone) = (self.engine.stats(self.callers[0], query).await.unwrap(), zone_of(filter));
+        let (stats, zone) = (self.engine.stats(&self.callers[0], query).await.unwrap(), zone_of(filter));
         let (mut totals, mut seen, mut series) = ([0; 3], HashSet::new(), BTreeMap::<_, (u64, u64)>::new());
         let mut by = BTreeMap::<_, u64>::new();
         for fact in self.matching(filter) {
@@ -137,7 +137,7 @@ impl World {
                 cursor,
                 filter: filter.clone(),
             };
-            let page = self.engine.latest_clicks(self.callers[0], query).await.unwrap();
+            let page = self.engine.latest_clicks(&self.callers[0], query).await.unwrap();
             let describe = |click: &crate::stats::view::ClickView| {
                 (click.time.parse().unwrap(), click.slug.clone(), click.values["referrer"].clone())
             };
@@ -163,7 +163,7 @@ impl World {
 
     pub async fn export(&self, filter: &ClickFilter, format: Format) -> Vec<u8> {
         let (mut export, mut file) =
-            (self.engine.export_clicks(self.callers[0], filter.clone(), format).await.unwrap(), Vec::new());
+            (self.engine.export_clicks(&self.callers[0], filter.clone(), format).await.unwrap(), Vec::new());
         while let Some(part) = export.next().await.unwrap() {
             file.extend(part);
         }
@@ -182,7 +182,7 @@ impl World {
         while listed.len() < expected.len() {
             let query =
                 LinkQuery { sort: Some(Sort::Clicks), limit: Some(900), cursor, ..LinkQuery::default() };
-            let page = self.engine.list_links(self.callers[0], query).await.unwrap();
+            let page = self.engine.list_links(&self.callers[0], false, query).await.unwrap();
             listed.extend(page.items.into_iter().map(|link| (link.clicks, link.id, link.last_click_at)));
             cursor = page.next_cursor;
         }

@@ -104,7 +104,7 @@ fn every_answer_matches_a_naive_count(store: Store) {
                     let file =
                         std::io::Cursor::new(world.export(&filter(&world, &mut random), Format::Csv).await);
                     let report = world.engine.import_clicks(
-                        world.callers[0],
+                        &world.callers[0],
                         file,
                         ImportOptions::default(),
                         |_, why| panic!("{why}"),
@@ -114,7 +114,7 @@ fn every_answer_matches_a_naive_count(store: Store) {
                 7 => world.merge().await,
                 _ => {
                     let link = if step > 30 { 301 } else { random.random_range(1..LINKS) };
-                    world.engine.erase_clicks(world.callers[0], &world.id(link), None).await.unwrap();
+                    world.engine.erase_clicks(&world.callers[0], &world.id(link)).await.unwrap();
                     world.facts.retain(|fact| fact.link != link);
                 }
             }

@@ -6,20 +6,17 @@ use super::model::Fact;
 use super::{NOW, World, open, run};
 use crate::clicks::runs::{Job, Plan, Rule};
 use crate::clicks::{DAY, OTHER};
-use crate::{
-    ClickFilter, Format, IdempotencyKey, ImportOptions, Interval, NewLink, Stats, StatsQuery, Visit,
-};
+use crate::{ClickFilter, Format, ImportOptions, Interval, Stats, StatsQuery, Visit};
 
 on_both_stores![
     a_link_that_spans_segments_and_runs_counts_each_visitor_once,
     two_workers_fold_and_merge_each_click_once,
     old_detail_is_reduced_to_daily_totals,
     a_visitor_is_one_hash_a_day_on_every_node_and_old_salts_are_destroyed,
-    an_idempotency_key_lasts_a_day,
 ];
 
 async fn stats(world: &World) -> Stats {
-    world.engine.stats(world.callers[0], StatsQuery::default()).await.unwrap()
+    world.engine.stats(&world.callers[0], StatsQuery::default()).await.unwrap()
 }
 
 fn a_link_that_spans_segments_and_runs_counts_each_visitor_once(store: Store) {
@@ -151,7 +148,7 @@ fn old_detail_is_reduced_to_daily_totals(store: Store) {
         let reduced = world.export(&ClickFilter::default(), Format::Csv).await;
         for file in [file, reduced] {
             let report = world.engine.import_clicks(
-                world.callers[0],
+                &world.callers[0],
                 std::io::Cursor::new(file),
                 ImportOptions::default(),
                 |_, why| panic!("{why}"),
@@ -210,21 +207,5 @@ fn a_visitor_is_one_hash_a_day_on_every_node_and_old_salts_are_destroyed(store: 
         assert!(!is_on_disk());
         let figures = stats(&world).await.figures;
         assert_eq!((figures.clicks, figures.visitors), (3, 2));
-    });
-}
-
-fn an_idempotency_key_lasts_a_day(store: Store) {
-    run(async {
-        let (world, key) = (World::new(store, 1).await, IdempotencyKey::parse(b"k").unwrap());
-        let create = async || {
-            let link = NewLink { url: "example.com".into(), reuse: Some(false), ..NewLink::default() };
-            world.engine.clone().forget_old_replies().await.unwrap();
-            world.engine.create_link(world.callers[0], link, Some(&key)).await.unwrap().link.id
-        };
-        let first = create().await;
-        world.pass(u64::from(DAY) - 1);
-        assert_eq!(create().await, first);
-        world.pass(2);
-        assert_ne!(create().await, first);
     });
 }

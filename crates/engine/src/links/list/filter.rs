@@ -6,7 +6,7 @@ use std::sync::Arc;
 use brevi_sql::{Row, Sql, Value, values};
 
 use super::LinkQuery;
-use crate::ids::{DomainId, LinkId, UserId, WorkspaceId};
+use crate::ids::{DomainId, LinkId, WorkspaceId};
 use crate::links::fields::MAX_TAG;
 use crate::links::search::Needle;
 use crate::slugs::table::{self, SlugKey};
@@ -19,7 +19,8 @@ const MAX_CHUNK: usize = 4096;
 
 /// Checked filters.
 pub(super) struct Filter {
-    pub workspace: WorkspaceId,
+    /// `None` is the whole instance, for which there is an index only by slug.
+    workspace: Option<WorkspaceId>,
     pub now: Time,
     needle: Option<Needle>,
     slug: Option<String>,
@@ -31,7 +32,7 @@ pub(super) struct Filter {
 }
 
 impl Filter {
-    pub(super) fn new(engine: &Engine, workspace: WorkspaceId, query: LinkQuery) -> Result<Self> {
+    pub(super) fn new(engine: &Engine, workspace: Option<WorkspaceId>, query: LinkQuery) -> Result<Self> {
         let LinkQuery { q, slug, url, domain, tag, status, created_by, sort: _, limit: _, cursor: _ } = query;
         let texts = [
             ("q", &q, MAX_SEARCH),
@@ -68,11 +69,15 @@ impl Filter {
             sql,
             from: String::new(),
             id: "id",
-            params: values![self.workspace].into(),
+            params: self.workspace.into_iter().map(Value::from).collect(),
         };
         // `+ 0` keeps the planner off the workspace index where a narrower one leads.
         let is_narrow = self.slug.is_some() || self.url.is_some() || self.tag.is_some();
-        let workspace = if is_narrow { "l.workspace_id + 0 = $1" } else { "l.workspace_id = $1" };
+        let workspace = match self.workspace {
+            None => "1 = 1",
+            Some(_) if is_narrow => "l.workspace_id + 0 = $1",
+            Some(_) => "l.workspace_id = $1",
+        };
         select.from = match &self.tag {
             None => format!("links l WHERE {workspace}"),
             Some(tag) => {
@@ -98,13 +103,11 @@ impl Filter {
             };
             select.require("id", holder.link);
         }
-        if let Some(url) = &self.url {
-            select.require("fingerprint", engine.codec.fingerprint(self.workspace, url));
+        if let Some((url, workspace)) = self.url.as_ref().zip(self.workspace) {
+            select.require("fingerprint", engine.codec.fingerprint(workspace, url));
         }
         if let Some(who) = &self.created_by {
-            let by_email =
-                || sql.value("SELECT id FROM users WHERE email = $1", &values![who.to_lowercase().as_str()]);
-            let Some(user) = UserId::parse(who).map_or_else(by_email, |user| Ok(Some(user)))? else {
+            let Some(user) = crate::accounts::users::lookup(sql, who)? else {
                 return Ok(None);
             };
             select.require("created_by", user);
@@ -192,11 +195,10 @@ impl Engine {
         self.read(move |engine, sql| {
             let mut found = Vec::new();
             let Some(select) = filter.select(engine, sql)? else { return Ok(found) };
-            match &filter.needle {
-                Some(needle) if filter.slug.is_none() && filter.url.is_none() => {
-                    needle.for_each_range(sql, filter.workspace, below.0, |ids| {
-                        select.scan(ids, limit, &mut found)
-                    })?;
+            match filter.needle.as_ref().zip(filter.workspace) {
+                Some((needle, workspace)) if filter.slug.is_none() && filter.url.is_none() => {
+                    needle
+                        .for_each_range(sql, workspace, below.0, |ids| select.scan(ids, limit, &mut found))?;
                 }
                 _ => drop(select.scan(0..below.0, limit, &mut found)?),
             }

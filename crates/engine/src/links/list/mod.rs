@@ -5,19 +5,16 @@ mod filter;
 
 use std::sync::Arc;
 
-use brevi_sql::Value;
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 use self::filter::Filter;
-use super::record::Record;
 use super::{Link, Status};
-use crate::accounts::Permission;
 use crate::clicks::Rank;
 use crate::cursor::{self, check_limit};
 use crate::ids::LinkId;
-use crate::{Caller, Engine, Result};
+use crate::{Caller, Engine, Error, Page, Permission, Result};
 
 /// The order of a list, highest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ToSchema)]
@@ -55,27 +52,32 @@ pub struct LinkQuery {
     pub cursor: Option<String>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
-pub struct LinkPage {
-    pub items: Vec<Link>,
-    /// Null on the last page.
-    #[schema(required)]
-    pub next_cursor: Option<String>,
-}
-
 impl Engine {
-    pub async fn list_links(self: &Arc<Self>, caller: Caller, query: LinkQuery) -> Result<LinkPage> {
-        caller.require(Permission::ReadLinks)?;
+    /// The links of the caller's workspace, or with `everyones` those of the whole instance.
+    pub async fn list_links(
+        self: &Arc<Self>,
+        caller: &Caller,
+        everyones: bool,
+        query: LinkQuery,
+    ) -> Result<Page<Link>> {
+        caller.require(if everyones { Permission::ReadEverywhere } else { Permission::ReadLinks })?;
+        if everyones && (query.tag.is_some() || query.sort == Some(Sort::Clicks)) {
+            let field = if query.tag.is_some() { "tag" } else { "sort" };
+            return Err(Error::invalid(
+                field,
+                "tags and sorting by clicks work within one workspace; list its links with X-Workspace",
+            ));
+        }
         let limit = check_limit(query.limit, 50)?;
         let sort = query.sort.unwrap_or_default();
         let list = format!("links by {sort:?}");
         let parse =
             |text| cursor::parse(&list, text).map(|[clicks, link]| Rank { clicks, link: LinkId(link) });
         let after = query.cursor.as_deref().map_or(Ok(Rank::TOP), parse)?;
-        let filter = Arc::new(Filter::new(self, caller.workspace, query)?);
+        let filter = Arc::new(Filter::new(self, (!everyones).then_some(caller.workspace), query)?);
         // One more than a page tells whether there is another.
         let mut ranks = match sort {
-            Sort::Clicks => self.most_clicked(&filter, after, limit + 1).await?,
+            Sort::Clicks => self.most_clicked(caller.workspace, &filter, after, limit + 1).await?,
             Sort::Created => self
                 .matching(&filter, after.link, limit + 1)
                 .await?
@@ -88,8 +90,7 @@ impl Engine {
         ranks.truncate(limit);
         let mut items: Vec<Link> = self
             .read(move |engine, sql| {
-                let ids: Vec<_> = ranks.iter().map(|rank| Value::from(rank.link)).collect();
-                let records = Record::load_any(sql, &engine.codec, "id = ANY($1)", &ids)?;
+                let records = engine.records(sql, &Vec::from_iter(ranks.iter().map(|rank| rank.link)))?;
                 let mut records: HashMap<_, _> =
                     records.into_iter().map(|record| (record.id, record)).collect();
                 Ok(ranks
@@ -98,7 +99,7 @@ impl Engine {
                     .collect())
             })
             .await?;
-        self.add_counts(caller, items.iter_mut().collect()).await?;
-        Ok(LinkPage { items, next_cursor })
+        self.add_counts(items.iter_mut().collect()).await?;
+        Ok(Page { items, next_cursor })
     }
 }

@@ -6,27 +6,46 @@ CREATE TABLE instance (
     secret BLOB NOT NULL,
     code_alphabet TEXT NOT NULL,
     code_length INTEGER NOT NULL,
+    signup INTEGER NOT NULL DEFAULT 0,
     created_at INTEGER NOT NULL
 );
 
+-- `limits` is JSON.
 CREATE TABLE plans (
-    name TEXT PRIMARY KEY
+    name TEXT PRIMARY KEY,
+    limits TEXT NOT NULL
 );
 
+-- One that has been erased has no name. `links` counts those that are not deleted. While
+-- `plan_changes` is above 0, there may be expiries to lift.
 CREATE TABLE workspaces (
     id INTEGER PRIMARY KEY,
-    name TEXT NOT NULL UNIQUE,
+    name TEXT UNIQUE,
+    sponsor_id INTEGER,
+    links INTEGER NOT NULL DEFAULT 0,
+    plan_changes INTEGER NOT NULL DEFAULT 0,
+    reminded_at INTEGER,
     created_at INTEGER NOT NULL
 );
+CREATE INDEX workspaces_by_sponsor ON workspaces (sponsor_id);
+CREATE INDEX workspaces_replanned ON workspaces (id) WHERE plan_changes > 0;
 
+-- TOTP is on once `totp_step` is set.
 CREATE TABLE users (
     id INTEGER PRIMARY KEY,
     email TEXT NOT NULL UNIQUE,
     role TEXT NOT NULL,
     plan TEXT NOT NULL REFERENCES plans,
     home_workspace_id INTEGER NOT NULL REFERENCES workspaces,
-    created_at INTEGER NOT NULL
+    created_at INTEGER NOT NULL,
+    last_login_at INTEGER,
+    banned_at INTEGER,
+    totp_step INTEGER,
+    totp_secret TEXT,
+    password_hash TEXT
 );
+CREATE INDEX users_by_role ON users (role, id);
+CREATE INDEX users_banned ON users (id) WHERE banned_at IS NOT NULL;
 
 CREATE TABLE members (
     workspace_id INTEGER NOT NULL REFERENCES workspaces,
@@ -34,13 +53,100 @@ CREATE TABLE members (
     role TEXT NOT NULL,
     PRIMARY KEY (workspace_id, user_id)
 ) WITHOUT ROWID;
+CREATE INDEX members_by_user ON members (user_id);
 
+-- Each `hash` below is that of a random secret, which is not stored.
 CREATE TABLE api_keys (
-    hash BLOB PRIMARY KEY,
+    id INTEGER PRIMARY KEY,
+    hash BLOB NOT NULL UNIQUE,
+    name TEXT NOT NULL,
+    hint TEXT NOT NULL,
     user_id INTEGER NOT NULL REFERENCES users,
     workspace_id INTEGER NOT NULL REFERENCES workspaces,
-    created_at INTEGER NOT NULL
+    scopes TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    expires_at INTEGER,
+    last_used_at INTEGER
+);
+CREATE INDEX api_keys_by_user ON api_keys (user_id, id);
+
+CREATE TABLE sessions (
+    id INTEGER PRIMARY KEY,
+    hash BLOB NOT NULL UNIQUE,
+    user_id INTEGER NOT NULL REFERENCES users,
+    address TEXT,
+    agent TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL,
+    last_used_at INTEGER
+);
+CREATE INDEX sessions_by_user ON sessions (user_id, id);
+CREATE INDEX sessions_by_age ON sessions (expires_at);
+
+CREATE TABLE tickets (
+    hash BLOB PRIMARY KEY,
+    purpose TEXT NOT NULL,
+    user_id INTEGER,
+    email TEXT NOT NULL,
+    password_hash TEXT,
+    expires_at INTEGER NOT NULL
+);
+CREATE INDEX tickets_by_email ON tickets (email);
+
+-- `role` and `plan` are set where it may make an account.
+CREATE TABLE invitations (
+    id INTEGER PRIMARY KEY,
+    hash BLOB NOT NULL UNIQUE,
+    email TEXT NOT NULL,
+    workspace_id INTEGER REFERENCES workspaces,
+    member_role TEXT,
+    role TEXT,
+    plan TEXT REFERENCES plans,
+    invited_by INTEGER,
+    expires_at INTEGER NOT NULL
+);
+CREATE INDEX invitations_by_email ON invitations (email);
+
+CREATE TABLE recovery_codes (
+    user_id INTEGER NOT NULL REFERENCES users,
+    hash BLOB NOT NULL,
+    PRIMARY KEY (user_id, hash)
 ) WITHOUT ROWID;
+
+CREATE TABLE identities (
+    issuer TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    user_id INTEGER NOT NULL REFERENCES users,
+    PRIMARY KEY (issuer, subject)
+) WITHOUT ROWID;
+
+CREATE TABLE signing_keys (
+    id INTEGER PRIMARY KEY,
+    secret TEXT NOT NULL,
+    retired_at INTEGER
+);
+
+CREATE TABLE outbox (
+    id INTEGER PRIMARY KEY,
+    recipient TEXT NOT NULL,
+    attempts INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    due_at INTEGER NOT NULL,
+    subject TEXT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX outbox_by_turn ON outbox (due_at);
+
+CREATE TABLE notices (
+    id INTEGER PRIMARY KEY,
+    user_id INTEGER NOT NULL REFERENCES users,
+    topic TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    subject TEXT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX notices_by_user ON notices (user_id, id);
+CREATE INDEX notices_by_age ON notices (created_at);
 
 -- The main domain has no host, since it follows the base URL, and no workspace, since all share it.
 CREATE TABLE domains (
@@ -54,6 +160,8 @@ CREATE TABLE domains (
 CREATE TABLE code_blocks (
     block INTEGER PRIMARY KEY,
     lease INTEGER NOT NULL,
+    node TEXT NOT NULL,
+    used INTEGER NOT NULL,
     leased_at INTEGER NOT NULL
 );
 
@@ -75,6 +183,7 @@ CREATE TABLE links (
     disabled INTEGER NOT NULL,
     starts_at INTEGER,
     expires_at INTEGER,
+    expiry_imposed INTEGER NOT NULL,
     position INTEGER NOT NULL,
     fingerprint INTEGER NOT NULL,
     reusable INTEGER NOT NULL,
@@ -92,7 +201,7 @@ CREATE INDEX links_disabled ON links (workspace_id, id) WHERE disabled = 1;
 CREATE INDEX links_starting ON links (workspace_id, id) WHERE starts_at IS NOT NULL;
 CREATE INDEX links_expiring ON links (workspace_id, id) WHERE expires_at IS NOT NULL;
 
--- A row is never removed and never changes workspace. `slug_key` is described in slugs/table.rs.
+-- A row is never removed and never changes workspace, though its link may be erased. `slug_key` is described in slugs/table.rs.
 -- `folded` is set for custom slugs only. No key starts with the domain, or SQLite would scan by it.
 CREATE TABLE slugs (
     domain_id INTEGER NOT NULL,
@@ -121,25 +230,64 @@ CREATE TABLE search_blocks (
     PRIMARY KEY (workspace_id, first_link_id)
 );
 
--- Positions follow commit order. `token` is random. `previous` holds what an edit replaced.
+CREATE TABLE expiry_reminders (
+    link_id INTEGER PRIMARY KEY,
+    workspace_id INTEGER NOT NULL,
+    due_at INTEGER NOT NULL
+);
+CREATE INDEX expiry_reminders_by_turn ON expiry_reminders (due_at);
+CREATE INDEX expiry_reminders_by_workspace ON expiry_reminders (workspace_id, due_at);
+
+-- Positions follow commit order. `token` is random. `user_id` is who it happened to.
 CREATE TABLE changes (
     position INTEGER PRIMARY KEY,
     token INTEGER NOT NULL,
     made_at INTEGER NOT NULL,
     kind TEXT NOT NULL,
-    workspace_id INTEGER NOT NULL,
+    actor_id INTEGER,
+    key_id INTEGER,
+    client_id INTEGER,
+    request_id INTEGER,
+    workspace_id INTEGER,
     user_id INTEGER,
     link_id INTEGER,
     domain_id INTEGER,
     slug TEXT,
-    previous TEXT
+    old_values TEXT,
+    new_values TEXT
+);
+CREATE INDEX changes_by_link ON changes (link_id) WHERE link_id IS NOT NULL;
+CREATE INDEX changes_by_workspace ON changes (workspace_id, position) WHERE workspace_id IS NOT NULL;
+CREATE INDEX changes_by_actor ON changes (actor_id, position) WHERE actor_id IS NOT NULL;
+CREATE INDEX changes_by_user ON changes (user_id, position) WHERE user_id IS NOT NULL;
+CREATE INDEX changes_by_kind ON changes (kind, position) WHERE kind <> 'link.created';
+
+-- Where signed-in users made changes from. `seen_at` is the start of an hour.
+CREATE TABLE clients (
+    id INTEGER PRIMARY KEY,
+    user_id INTEGER NOT NULL,
+    seen_at INTEGER NOT NULL,
+    address TEXT NOT NULL,
+    agent TEXT NOT NULL
+);
+CREATE INDEX clients_by_user ON clients (user_id, seen_at, address, agent);
+CREATE INDEX clients_by_age ON clients (seen_at);
+
+-- Described in erasure.rs.
+CREATE TABLE erasures (
+    id INTEGER PRIMARY KEY,
+    workspace_id INTEGER,
+    link_id INTEGER,
+    user_id INTEGER,
+    settled_at INTEGER NOT NULL,
+    swept INTEGER NOT NULL
 );
 
--- `key_hash` covers the caller and the key.
+-- `key_hash` covers the caller and the key. A reply that named something erased is null.
 CREATE TABLE idempotent_replies (
     key_hash BLOB PRIMARY KEY,
     request_hash BLOB NOT NULL,
     created_at INTEGER NOT NULL,
-    reply TEXT NOT NULL
+    reply TEXT
 );
 CREATE INDEX idempotent_replies_by_age ON idempotent_replies (created_at);

@@ -1,22 +1,18 @@
 //! The route that makes many links at once.
 
 use std::fmt;
-use std::sync::Arc;
 
-use axum::Json;
-use axum::extract::{Request, State};
-use axum::response::{IntoResponse, Response};
+use axum::extract::Request;
 use brevi_engine::{Code, Error, Link, MAX_BULK_LINKS, NewLink, aside};
 use serde::de::{IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use super::body::{self, MAX_LINK_BYTES};
-use super::failure::{Problem, new_request_id};
-use super::headers::Idempotency;
-use super::{Authenticated, Failure, parse};
-use crate::app::App;
+use super::prelude::*;
+use crate::rest::body::{self, MAX_LINK_BYTES};
+use crate::rest::failure::Problem;
+use crate::rest::{exchange, parse};
 
 const MAX_BULK_BYTES: usize = 32 << 20;
 
@@ -84,17 +80,16 @@ fn items<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Result<NewLink, Erro
     responses((status = 200, description = "A link or an error for each item", body = BulkReply)),
 )]
 pub async fn create_links(
-    State(app): State<Arc<App>>,
+    State(app): Shared,
     Authenticated(caller): Authenticated,
     request: Request,
-) -> Result<Response, Failure> {
-    let key = Idempotency::read(request.headers())?.key;
+) -> Reply<Response> {
     let (bytes, _share) = body::read(&app, request.into_body(), MAX_BULK_BYTES).await?;
     let _turn = app.budget.large_jobs.acquire().await;
     let request: BulkRequest = aside(move || parse::json(&bytes)).await?;
-    let outcomes = app.engine.create_links(caller, request.links, key.as_ref()).await?;
+    let outcomes = app.engine.create_links(&caller, request.links).await?;
+    let request_id = exchange::request_id();
     let reply = aside(move || {
-        let request_id = new_request_id();
         let results = outcomes.into_iter().map(|outcome| match outcome {
             Ok(created) => BulkResult::Link(Box::new(created.link)),
             Err(error) => BulkResult::Error(Problem::new(error, request_id.clone())),

@@ -1,17 +1,13 @@
 //! The routes for statistics, and for what admins should know of the traffic.
 
-use std::sync::Arc;
-
-use axum::Json;
-use axum::extract::State;
-use brevi_engine::{ClickFilter, DimensionFilters, Stats, StatsQuery, UnknownSlugList};
+use brevi_engine::{ClickFilter, DimensionFilters, Permission, Stats, StatsQuery, UnknownSlugList};
 use hyper::Uri;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::links::Id;
-use super::{Authenticated, Failure, parse};
-use crate::app::App;
+use super::links::LinkId;
+use super::prelude::*;
+use crate::rest::parse;
 use crate::warnings::Warning;
 
 /// Statistics of the workspace, a tag or a domain
@@ -20,27 +16,27 @@ use crate::warnings::Warning;
     responses((status = 200, description = "The statistics", body = Stats)),
 )]
 pub async fn get_stats(
-    State(app): State<Arc<App>>,
+    State(app): Shared,
     Authenticated(caller): Authenticated,
     uri: Uri,
-) -> Result<Json<Stats>, Failure> {
-    Ok(Json(app.engine.stats(caller, parse::query(&uri)?).await?))
+) -> Reply<Json<Stats>> {
+    Ok(Json(app.engine.stats(&caller, parse::query(&uri)?).await?))
 }
 
 /// Statistics of a link
 #[utoipa::path(
-    get, path = "/api/v1/links/{id}/stats", tag = "clicks", params(Id, StatsQuery, ClickFilter, DimensionFilters),
+    get, path = "/api/v1/links/{id}/stats", tag = "clicks", params(LinkId, StatsQuery, ClickFilter, DimensionFilters),
     responses((status = 200, description = "The statistics, even if the link is deleted", body = Stats)),
 )]
 pub async fn get_link_stats(
-    State(app): State<Arc<App>>,
+    State(app): Shared,
     Authenticated(caller): Authenticated,
     Id(id): Id,
     uri: Uri,
-) -> Result<Json<Stats>, Failure> {
+) -> Reply<Json<Stats>> {
     let mut query: StatsQuery = parse::query(&uri)?;
     query.filter.link = Some(id);
-    Ok(Json(app.engine.stats(caller, query).await?))
+    Ok(Json(app.engine.stats(&caller, query).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -59,11 +55,11 @@ struct Length {
     responses((status = 200, description = "Most requested first", body = UnknownSlugList)),
 )]
 pub async fn list_unknown_slugs(
-    State(app): State<Arc<App>>,
+    State(app): Shared,
     Authenticated(caller): Authenticated,
     uri: Uri,
-) -> Result<Json<UnknownSlugList>, Failure> {
-    Ok(Json(app.engine.unknown_slugs(caller, parse::query::<Length>(&uri)?.limit).await?))
+) -> Reply<Json<UnknownSlugList>> {
+    Ok(Json(app.engine.unknown_slugs(&caller, parse::query::<Length>(&uri)?.limit).await?))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -86,10 +82,10 @@ struct RaisedWarning {
     responses((status = 200, description = "The warnings, if any", body = WarningList)),
 )]
 pub async fn list_warnings(
-    State(app): State<Arc<App>>,
+    State(app): Shared,
     Authenticated(caller): Authenticated,
-) -> Result<Json<WarningList>, Failure> {
-    caller.require_operator()?;
+) -> Reply<Json<WarningList>> {
+    caller.require(Permission::Administer)?;
     Ok(Json(WarningList {
         items: app.warnings.raised().map(|code| RaisedWarning { code, message: code.message() }).collect(),
     }))

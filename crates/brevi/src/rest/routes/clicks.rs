@@ -1,24 +1,19 @@
 //! The routes for single clicks: the latest, a live stream, an export, and erasing them.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Json;
 use axum::body::Body;
-use axum::extract::State;
-use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use brevi_engine::{ClickFilter, ClickPage, ClickQuery, DimensionFilters, Format, LiveUpdate};
 use futures_util::{StreamExt, stream};
+use hyper::Uri;
 use hyper::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
-use hyper::{HeaderMap, StatusCode, Uri};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::headers::Idempotency;
-use super::links::Id;
-use super::{Authenticated, Failure, parse};
-use crate::app::App;
+use super::links::LinkId;
+use super::prelude::*;
+use crate::rest::parse;
 
 /// The latest clicks
 #[utoipa::path(
@@ -26,11 +21,11 @@ use crate::app::App;
     responses((status = 200, description = "A page of clicks", body = ClickPage)),
 )]
 pub async fn list_clicks(
-    State(app): State<Arc<App>>,
+    State(app): Shared,
     Authenticated(caller): Authenticated,
     uri: Uri,
-) -> Result<Json<ClickPage>, Failure> {
-    Ok(Json(app.engine.latest_clicks(caller, parse::query(&uri)?).await?))
+) -> Reply<Json<ClickPage>> {
+    Ok(Json(app.engine.latest_clicks(&caller, parse::query(&uri)?).await?))
 }
 
 /// Clicks as they happen
@@ -42,11 +37,11 @@ pub async fn list_clicks(
     responses((status = 200, description = "The stream", content_type = "text/event-stream", body = String)),
 )]
 pub async fn follow_clicks(
-    State(app): State<Arc<App>>,
+    State(app): Shared,
     Authenticated(caller): Authenticated,
     uri: Uri,
-) -> Result<impl IntoResponse, Failure> {
-    let live = app.engine.live_clicks(caller, parse::query(&uri)?).await?;
+) -> Reply<impl IntoResponse> {
+    let live = app.engine.live_clicks(&caller, parse::query(&uri)?).await?;
     let updates = stream::unfold(live, async |mut live| Some((live.next().await.ok()?, live)));
     let events = updates.flat_map(|LiveUpdate { clicks, skipped }| {
         let skipped = (skipped > 0).then(|| Event::default().event("skipped").json_data(skipped));
@@ -83,16 +78,16 @@ struct ExportQuery {
     responses((status = 200, description = "The file", content((String = "text/csv"), (String = "application/jsonl")))),
 )]
 pub async fn export_clicks(
-    State(app): State<Arc<App>>,
+    State(app): Shared,
     Authenticated(caller): Authenticated,
     uri: Uri,
-) -> Result<impl IntoResponse, Failure> {
+) -> Reply<impl IntoResponse> {
     let ExportQuery { format, filter } = parse::query(&uri)?;
     let (kind, name) = match format.unwrap_or_default() {
         Format::Csv => ("text/csv; charset=utf-8", "attachment; filename=clicks.csv"),
         Format::Jsonl => ("application/jsonl", "attachment; filename=clicks.jsonl"),
     };
-    let export = app.engine.export_clicks(caller, filter, format.unwrap_or_default()).await?;
+    let export = app.engine.export_clicks(&caller, filter, format.unwrap_or_default()).await?;
     let parts = stream::try_unfold(export, async |mut export| {
         let part = export
             .next()
@@ -107,15 +102,14 @@ pub async fn export_clicks(
 ///
 /// They leave every statistic, and cannot be brought back.
 #[utoipa::path(
-    delete, path = "/api/v1/links/{id}/clicks", tag = "clicks", params(Id, Idempotency),
+    delete, path = "/api/v1/links/{id}/clicks", tag = "clicks", params(LinkId, Idempotency),
     responses((status = 204, description = "The clicks are erased")),
 )]
 pub async fn erase_clicks(
-    State(app): State<Arc<App>>,
+    State(app): Shared,
     Authenticated(caller): Authenticated,
     Id(id): Id,
-    headers: HeaderMap,
-) -> Result<StatusCode, Failure> {
-    app.engine.erase_clicks(caller, &id, Idempotency::read(&headers)?.key.as_ref()).await?;
+) -> Reply<StatusCode> {
+    app.engine.erase_clicks(&caller, &id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

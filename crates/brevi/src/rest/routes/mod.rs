@@ -1,0 +1,122 @@
+//! Every route of the API.
+
+mod account;
+mod admin;
+mod bulk;
+mod clicks;
+mod links;
+mod oidc;
+mod security;
+mod signin;
+mod stats;
+mod users;
+mod workspace;
+
+use std::sync::Arc;
+
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::app::App;
+
+/// What each file of routes needs.
+mod prelude {
+    pub use axum::Json;
+    pub use axum::extract::State;
+    pub use axum::response::{IntoResponse, Response};
+    pub use brevi_engine::{Page, Paging};
+    pub use hyper::StatusCode;
+
+    pub use crate::rest::auth::{Authenticated, Stranger};
+    pub use crate::rest::extract::{Id, Input, Params, Reply, Shared};
+    pub use crate::rest::headers::Idempotency;
+
+    pub fn created<T>(made: T) -> (StatusCode, Json<T>) {
+        (StatusCode::CREATED, Json(made))
+    }
+
+    pub fn done((): ()) -> StatusCode {
+        StatusCode::NO_CONTENT
+    }
+}
+
+/// A line for each path.
+macro_rules! paths {
+    ($($($module:ident::$handler:ident),+;)*) => { OpenApiRouter::new()$(.routes(routes!($($module::$handler),+)))* };
+}
+
+pub fn all() -> OpenApiRouter<Arc<App>> {
+    paths! {
+        links::create_link, links::list_links;
+        bulk::create_links;
+        links::get_link, links::update_link, links::delete_link;
+        links::restore_link;
+        links::erase_link;
+        links::list_link_history;
+        links::restore_link_version;
+
+        stats::get_stats;
+        stats::get_link_stats;
+        clicks::list_clicks;
+        clicks::follow_clicks;
+        clicks::export_clicks;
+        clicks::erase_clicks;
+        stats::list_unknown_slugs;
+        stats::list_warnings;
+
+        signin::get_ways_in;
+        signin::set_up;
+        signin::sign_up;
+        signin::confirm_signup;
+        signin::log_in;
+        signin::answer_challenge;
+        signin::log_out;
+        signin::request_reset;
+        signin::reset_password;
+        signin::preview_invitation;
+        signin::accept_as_new_user;
+        oidc::start_oidc;
+        oidc::finish_oidc;
+        oidc::link_oidc;
+
+        account::get_profile;
+        account::erase_own_account;
+        account::list_notices;
+        account::list_own_audit;
+        account::accept_invitation;
+        account::create_key, account::list_keys;
+        account::revoke_key;
+        account::create_workspace, account::list_workspaces;
+        security::change_password;
+        security::list_sessions;
+        security::revoke_session;
+        security::begin_totp;
+        security::enable_totp;
+        security::disable_totp;
+        security::renew_recovery_codes;
+
+        workspace::get_workspace, workspace::rename_workspace, workspace::erase_workspace;
+        workspace::get_usage;
+        workspace::list_workspace_audit;
+        workspace::list_members;
+        workspace::update_member, workspace::remove_member;
+        workspace::invite_member, workspace::list_invitations;
+        workspace::revoke_invitation;
+
+        users::list_users;
+        users::get_user, users::update_user, users::erase_user;
+        users::send_reset;
+        users::list_user_keys;
+        users::invite_user, users::list_all_invitations;
+        users::revoke_any_invitation;
+        admin::get_totals;
+        admin::list_all_links;
+        admin::list_all_workspaces;
+        admin::list_audit;
+        admin::get_code_pool;
+        admin::list_plans;
+        admin::set_plan, admin::delete_plan;
+        admin::get_settings, admin::set_settings;
+        admin::rotate_signing_key;
+    }
+}

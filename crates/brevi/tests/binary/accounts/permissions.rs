@@ -1,0 +1,182 @@
+//! Every route of the OpenAPI file, with every kind of caller.
+
+use std::collections::BTreeSet;
+
+use brevi_testkit::on_both_stores;
+
+use super::*;
+
+on_both_stores![every_route_admits_just_those_it_should];
+
+const PEOPLE: &str = "admin analytics owner editor viewer";
+const EVERYONE: &str = "admin analytics owner editor viewer admin-key owner-key links-key stats-key";
+const ACCOUNT: &str = "admin analytics owner editor viewer admin-key owner-key";
+const READERS: &str = "admin analytics owner editor viewer admin-key owner-key links-key";
+const ANALYSTS: &str = "admin analytics owner editor viewer admin-key owner-key stats-key";
+const EDITORS: &str = "admin owner editor admin-key owner-key links-key";
+const OWNERS: &str = "admin owner admin-key owner-key";
+const OVERSEERS: &str = "admin analytics admin-key";
+const ADMINS: &str = "admin admin-key";
+const PUBLIC: &str = "";
+
+/// Who may call a route, and a body that gets past parsing and then does no harm.
+fn rule(route: &str) -> (&'static str, &'static str) {
+    match route {
+        "GET /auth"
+        | "GET /auth/oidc"
+        | "GET /auth/oidc/callback"
+        | "POST /auth/setup"
+        | "POST /auth/signup"
+        | "POST /auth/signup/confirm"
+        | "POST /auth/login"
+        | "POST /auth/challenge"
+        | "POST /auth/reset"
+        | "POST /auth/reset/confirm"
+        | "POST /auth/invitation"
+        | "POST /auth/invitation/preview" => (PUBLIC, "{}"),
+        "GET /me" | "GET /workspace" => (EVERYONE, ""),
+        "POST /auth/logout"
+        | "POST /me/erase"
+        | "POST /me/oidc"
+        | "POST /me/totp"
+        | "POST /me/totp/disable"
+        | "POST /me/totp/recovery-codes" => (PEOPLE, "{}"),
+        "POST /me/password" => (PEOPLE, r#"{"new_password": ""}"#),
+        "POST /me/totp/enable" => (PEOPLE, r#"{"code": ""}"#),
+        "GET /me/notices"
+        | "GET /me/audit"
+        | "GET /me/sessions"
+        | "DELETE /me/sessions/{id}"
+        | "GET /keys"
+        | "DELETE /keys/{id}"
+        | "GET /workspaces" => (ACCOUNT, ""),
+        "POST /me/invitation" => (ACCOUNT, r#"{"token": ""}"#),
+        "POST /keys" => (ACCOUNT, r#"{"name": ""}"#),
+        "POST /workspaces" => ("admin owner editor viewer admin-key owner-key", r#"{"name": ""}"#),
+        "GET /links"
+        | "GET /links/{id}"
+        | "GET /links/{id}/history"
+        | "GET /workspace/members"
+        | "GET /workspace/usage" => (READERS, ""),
+        "GET /stats"
+        | "GET /links/{id}/stats"
+        | "GET /clicks"
+        | "GET /clicks/export"
+        | "GET /clicks/live" => (ANALYSTS, ""),
+        "POST /links" => (EDITORS, r#"{"url": "example.com"}"#),
+        "POST /links/bulk" => (EDITORS, r#"{"links": []}"#),
+        "PATCH /links/{id}"
+        | "DELETE /links/{id}"
+        | "POST /links/{id}/restore"
+        | "POST /links/{id}/history/{version}/restore"
+        | "DELETE /links/{id}/clicks" => (EDITORS, "{}"),
+        "POST /links/{id}/erase"
+        | "DELETE /workspace"
+        | "GET /workspace/audit"
+        | "DELETE /workspace/members/{id}"
+        | "GET /workspace/invitations"
+        | "DELETE /workspace/invitations/{id}" => (OWNERS, ""),
+        "PATCH /workspace" => (OWNERS, r#"{"name": ""}"#),
+        "PATCH /workspace/members/{id}" => (OWNERS, r#"{"role": "owner"}"#),
+        "POST /workspace/invitations" => (OWNERS, r#"{"email": ""}"#),
+        "GET /admin/totals" | "GET /admin/links" | "GET /admin/workspaces" => (OVERSEERS, ""),
+        "GET /unknown-slugs"
+        | "GET /warnings"
+        | "GET /admin/users"
+        | "GET /admin/users/{id}"
+        | "PATCH /admin/users/{id}"
+        | "DELETE /admin/users/{id}"
+        | "POST /admin/users/{id}/reset"
+        | "GET /admin/users/{id}/keys"
+        | "GET /admin/invitations"
+        | "DELETE /admin/invitations/{id}"
+        | "GET /admin/audit"
+        | "GET /admin/code-pool"
+        | "GET /admin/plans"
+        | "PUT /admin/plans/{name}"
+        | "DELETE /admin/plans/{name}"
+        | "GET /admin/settings"
+        | "POST /admin/signing-keys" => (ADMINS, "{}"),
+        "POST /admin/invitations" => (ADMINS, r#"{"email": ""}"#),
+        "PUT /admin/settings" => (ADMINS, r#"{"signup": false}"#),
+        _ => panic!("say here who may call {route}"),
+    }
+}
+
+fn every_route_admits_just_those_it_should(store: Store) {
+    let site = Site::start(store);
+    let owner = site.person("owner", &[]);
+    let key = |scopes: &[&str]| {
+        site.server.client(text(&owner.post(KEYS, &json!({"name": "k", "scopes": scopes})).json(201), "key"))
+    };
+    let (banned, outsider) = (site.user("banned"), site.person("outsider", &[]));
+    site.update_user("banned", json!({"banned": true})).json(200);
+    let callers = [
+        ("admin", site.person("root", &["--role", "admin"])),
+        ("analytics", site.person("analyst", &["--role", "analytics"])),
+        ("owner", owner.clone()),
+        ("editor", site.join(&owner, "editor", "editor")),
+        ("viewer", site.join(&owner, "viewer", "viewer")),
+        ("admin-key", site.api.clone()),
+        ("owner-key", site.user("owner")),
+        ("links-key", key(&["links:read", "links:write"])),
+        ("stats-key", key(&["stats:read"])),
+    ];
+    let forged = site.browser(&site.log_in("root", PASSWORD)).with("x-csrf-token", "");
+    let document = site.visitor.get("/api/openapi.json").json(200);
+    let operations = document["paths"].as_object().unwrap().iter().flat_map(|(path, methods)| {
+        methods
+            .as_object()
+            .unwrap()
+            .iter()
+            .map(move |(method, operation)| (method.to_uppercase(), path, operation))
+    });
+    let mut operations = Vec::from_iter(operations);
+    operations.sort_by_key(|(_, path, _)| path.ends_with("/logout"));
+    owner.post(LINKS, &url(0)).json(201);
+    for (method, template, operation) in operations {
+        let route = format!("{method} {}", &template["/api/v1".len()..]);
+        let (allowed, body) = rule(&route);
+        let call = |client: &Client| {
+            let link = template.contains("/links/{id}").then(|| {
+                site.api
+                    .with("x-workspace", "owner")
+                    .post(LINKS, &json!({"url": "example.com", "reuse": false}))
+                    .json(201)
+            });
+            let path = template
+                .replace("{id}", link.as_ref().map_or("usr_0000000000000000", |link| text(link, "id")));
+            // A stream that is allowed would not end, so it is asked for in a way that fails later.
+            client.send(
+                &method,
+                &path.replace("{version}", "1").replace("{name}", "spare").replace("/live", "/live?tz=x"),
+                body,
+            )
+        };
+        assert_eq!(operation["security"] == json!([{}]), allowed == PUBLIC, "{route}");
+        if allowed == PUBLIC {
+            assert!(matches!(call(&site.visitor).status, 200 | 400 | 404), "{route}");
+            continue;
+        }
+        for nobody in [&site.visitor, &site.server.client("brv_wrong"), &banned] {
+            assert_eq!(call(nobody).status, 401, "{route}");
+        }
+        assert_eq!(call(&outsider.with("x-workspace", "owner")).status, 404, "{route}");
+        assert!(!template.contains("/links/{id}") || call(&outsider).status == 404, "{route}");
+        assert!(method == "GET" || call(&forged).status == 403, "{route}");
+        let admitted = callers.iter().filter(|(name, client)| {
+            let reply = call(&client.with("x-workspace", "owner"));
+            assert!(
+                reply.status < 500 && reply.status != 401 && !reply.text.contains("missing field"),
+                "{name}, {route}: {reply:?}"
+            );
+            assert!(reply.status != 404 || !template.contains("/links"), "{name}, {route}");
+            reply.status != 403
+        });
+        assert_eq!(
+            BTreeSet::from_iter(admitted.map(|(name, _)| *name)),
+            allowed.split(' ').collect(),
+            "{route}"
+        );
+    }
+}

@@ -1,0 +1,94 @@
+//! An authenticated caller, and the one check of what they may do.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::standing::Standing;
+use super::{Actor, Origin, Permission, Permissions, Role};
+use crate::ids::{KeyId, SessionId, UserId, WorkspaceId};
+use crate::limits::Headroom;
+use crate::{Code, Engine, Error, Result, workspaces};
+
+/// What a caller proved themselves with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Via {
+    /// Access to the store itself.
+    Command,
+    Key(KeyId),
+    Cookie(SessionId),
+    Jwt(SessionId),
+}
+
+/// Someone acting in one workspace, for one request. Only the engine makes one.
+#[derive(Clone, Debug)]
+pub struct Caller {
+    pub(super) standing: Standing,
+    pub(crate) origin: Arc<Origin>,
+    /// What is left of their rate limit, if they have one.
+    pub headroom: Option<Headroom>,
+}
+
+impl Deref for Caller {
+    type Target = Standing;
+
+    fn deref(&self) -> &Standing {
+        &self.standing
+    }
+}
+
+impl Caller {
+    pub fn require(&self, permission: Permission) -> Result<()> {
+        if self.permissions.has(permission) {
+            return Ok(());
+        }
+        let message = match permission {
+            _ if Permissions::granted(self.role, self.member).has(permission) => {
+                return Err(Error::new(
+                    Code::Forbidden,
+                    format!("this API key does not have `{}` here", permission.as_str()),
+                ));
+            }
+            Permission::Administer => "only an admin may do this",
+            Permission::ReadEverywhere => "only an admin or the analytics role may see this",
+            _ if self.role == Role::Analytics => "the analytics role cannot change anything",
+            Permission::ManageWorkspace => "only an owner of the workspace may do this",
+            _ => "a viewer cannot change the workspace's links",
+        };
+        Err(Error::new(Code::Forbidden, message))
+    }
+
+    /// The caller's own user, once they are allowed to manage it.
+    pub(crate) fn account(&self) -> Result<UserId> {
+        self.require(Permission::ManageAccount)?;
+        self.user.ok_or_else(|| Error::new(Code::Forbidden, "a command has no account"))
+    }
+
+    /// The caller's user and session. What could lock a user out is never open to an API key.
+    pub(crate) fn session(&self) -> Result<(UserId, SessionId)> {
+        match self.via {
+            Via::Cookie(session) | Via::Jwt(session) => Ok((self.account()?, session)),
+            _ => Err(Error::new(Code::Forbidden, "an API key cannot do this; log in")),
+        }
+    }
+
+    pub(crate) fn actor(&self) -> Actor<'_> {
+        let key = if let Via::Key(key) = self.via { Some(key) } else { None };
+        Actor { user: self.user, key, origin: Some(&self.origin) }
+    }
+
+    /// The caller as they stand in `workspace`, if it is within their reach.
+    pub(crate) fn reaching(&self, workspace: WorkspaceId) -> Option<Self> {
+        Some(Self { standing: self.standing.reaching(workspace)?, ..self.clone() })
+    }
+}
+
+impl Engine {
+    /// The caller for a command that is run on the store itself, in the named workspace.
+    pub async fn operator(self: &Arc<Self>, workspace: &str) -> Result<Caller> {
+        let name = workspace.to_owned();
+        let workspace = self.read(move |_, sql| workspaces::lookup(sql, &name)).await?.ok_or_else(|| {
+            Error::new(Code::NotFound, format!("there is no workspace named `{workspace}`"))
+        })?;
+        Ok(Caller { standing: Standing::of_command(workspace), origin: Origin::of_command(), headroom: None })
+    }
+}

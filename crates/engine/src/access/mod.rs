@@ -1,0 +1,16 @@
+//! Who is asking, from where, and what they may do.
+
+mod authenticate;
+mod caller;
+mod origin;
+mod permission;
+mod standing;
+
+pub(crate) use authenticate::Standings;
+pub use authenticate::{Credentials, Purpose};
+pub use caller::Caller;
+pub(crate) use caller::Via;
+pub(crate) use origin::Actor;
+pub use origin::Origin;
+pub(crate) use permission::Permissions;
+pub use permission::{MemberRole, Permission, Role};

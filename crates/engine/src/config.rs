@@ -1,0 +1,50 @@
+//! The settings that the engine acts on.
+
+use std::path::PathBuf;
+
+use crate::{Alphabet, BaseUrl, Clock, OidcConfig, Sender, SmtpUrl, Storage};
+
+pub struct Config {
+    pub storage: Storage,
+    pub base_url: BaseUrl,
+    /// What admins know this process by.
+    pub node_name: String,
+    pub allow_private_targets: bool,
+    pub reserved_slugs: Vec<String>,
+    pub cache_bytes: u64,
+    /// `None` takes what the instance was started with, or the default for a new one.
+    pub code_alphabet: Option<Alphabet>,
+    pub code_length: Option<usize>,
+    pub geoip_file: Option<PathBuf>,
+    /// Older clicks are reduced to daily totals. `None` keeps all detail.
+    pub click_detail_months: Option<u32>,
+    /// Links are erased this long after they were deleted or expired. `None` keeps them.
+    pub erase_after_days: Option<u32>,
+    pub smtp_url: Option<SmtpUrl>,
+    pub mail_from: Option<Sender>,
+    pub oidc: Option<OidcConfig>,
+    pub clock: Clock,
+}
+
+impl Config {
+    /// With a small cache, and all that is optional off.
+    pub fn new(storage: Storage, base_url: BaseUrl) -> Self {
+        Self {
+            storage,
+            base_url,
+            node_name: String::new(),
+            allow_private_targets: false,
+            reserved_slugs: Vec::new(),
+            cache_bytes: 1 << 20,
+            code_alphabet: None,
+            code_length: None,
+            geoip_file: None,
+            click_detail_months: None,
+            erase_after_days: None,
+            smtp_url: None,
+            mail_from: None,
+            oidc: None,
+            clock: Clock::default(),
+        }
+    }
+}

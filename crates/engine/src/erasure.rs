@@ -1,0 +1,93 @@
+//! Sweeps up after what has been erased: its clicks, the replies that were kept for replay, and the
+//! database's own log. The work is noted in the erasing transaction, so a crash only delays it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use brevi_sql::{Sql, values};
+use foldhash::{HashMap, HashSet};
+
+use crate::clicks::Links;
+use crate::ids::{LinkId, UserId, WorkspaceId};
+use crate::{Engine, Result, Time};
+
+/// By then every node has stopped serving what was erased, and has stored the last of its clicks.
+const SETTLED_AFTER: Duration = Duration::from_secs(10);
+const TRACES_A_SWEEP: i64 = 100_000;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Trace {
+    Link(WorkspaceId, LinkId),
+    /// Its links have yet to be erased.
+    Workspace(WorkspaceId),
+    User(UserId),
+}
+
+pub(crate) fn note(sql: &Sql, now: Time, traces: impl IntoIterator<Item = Trace>) -> Result<()> {
+    let rows = (crate::ids::next(sql, "erasures", now)?..).zip(traces).map(|(id, trace)| {
+        let (workspace, link, user) = match trace {
+            Trace::Link(workspace, link) => (Some(workspace), Some(link), None),
+            Trace::Workspace(workspace) => (Some(workspace), None, None),
+            Trace::User(user) => (None, None, Some(user)),
+        };
+        values![id, workspace, link, user, now.plus(SETTLED_AFTER), false]
+    });
+    Ok(sql
+        .insert("erasures (id, workspace_id, link_id, user_id, settled_at, swept)", &Vec::from_iter(rows))?)
+}
+
+impl Engine {
+    /// Sweeps each trace at once, and again when it has settled.
+    pub(crate) async fn sweep_traces(self: &Arc<Self>) -> Result<()> {
+        loop {
+            let now = self.clock().now();
+            let traces = self.read(move |_, sql| due(sql, now)).await?;
+            if traces.is_empty() {
+                return Ok(());
+            }
+            self.sweep(traces.iter().map(|(_, trace)| *trace).collect()).await?;
+            self.write(move |_, sql| {
+                let rows = Vec::from_iter(traces.iter().map(|(id, _)| values![*id, now]));
+                sql.execute_each("DELETE FROM erasures WHERE id = $1 AND settled_at <= $2", &rows)?;
+                Ok(sql
+                    .execute_each("UPDATE erasures SET swept = 1 WHERE id = $1 AND settled_at > $2", &rows)?)
+            })
+            .await?;
+        }
+    }
+
+    async fn sweep(self: &Arc<Self>, traces: Vec<Trace>) -> Result<()> {
+        let (mut links, mut names) = (HashMap::<_, Vec<_>>::default(), HashSet::default());
+        for trace in traces {
+            names.insert(match trace {
+                Trace::Link(workspace, link) => {
+                    links.entry(workspace).or_default().push(link);
+                    link.to_string()
+                }
+                Trace::Workspace(workspace) => {
+                    self.empty_workspace(workspace).await?;
+                    workspace.to_string()
+                }
+                Trace::User(user) => user.to_string(),
+            });
+        }
+        self.drop_clicks(
+            links.into_iter().map(|(workspace, links)| (workspace, Links::only(links))).collect(),
+        )
+        .await?;
+        self.forget_replies_naming(names).await?;
+        Ok(self.store.writer.scrub(None).await?)
+    }
+}
+
+fn due(sql: &Sql, now: Time) -> Result<Vec<(i64, Trace)>> {
+    let statement = "SELECT id, workspace_id, link_id, user_id FROM erasures WHERE swept = 0 OR settled_at <= $1 LIMIT $2";
+    Ok(sql.all(statement, &values![now, TRACES_A_SWEEP], |row| {
+        let trace = match (row.get(1)?, row.get(2)?) {
+            (Some(workspace), Some(link)) => Trace::Link(workspace, link),
+            (Some(workspace), None) => Trace::Workspace(workspace),
+            (None, _) => Trace::User(row.get(3)?),
+        };
+        Ok((row.get(0)?, trace))
+    })?)
+}

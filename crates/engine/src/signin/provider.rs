@@ -1,0 +1,186 @@
+//! Talks to the OpenID Connect provider: discovery, the code flow with PKCE, and the user's claims.
+
+use std::fmt::Write;
+use std::io;
+use std::str::FromStr;
+use std::time::{Duration, Instant};
+
+use openidconnect::core::{
+    CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreProviderMetadata, CoreUserInfoClaims,
+};
+use openidconnect::{
+    AuthType, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet,
+    EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce, OAuth2TokenResponse, PkceCodeChallenge,
+    PkceCodeVerifier, RedirectUrl, RequestTokenError, Scope, TokenResponse,
+};
+use parking_lot::Mutex;
+
+use crate::base_url::is_this_machine;
+use crate::{Code, Engine, Error, Result};
+
+/// Short, since the provider's keys come with it.
+const REDISCOVER_AFTER: Duration = Duration::from_secs(60);
+const MAX_REPLY_BYTES: usize = 1 << 20;
+
+type Client = CoreClient<
+    EndpointSet,
+    EndpointNotSet,
+    EndpointNotSet,
+    EndpointNotSet,
+    EndpointMaybeSet,
+    EndpointMaybeSet,
+>;
+
+#[derive(Clone)]
+pub struct Issuer(IssuerUrl);
+
+impl FromStr for Issuer {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let is_safe = |issuer: &IssuerUrl| {
+            issuer.url().scheme() == "https"
+                || issuer.url().scheme() == "http" && is_this_machine(issuer.url())
+        };
+        IssuerUrl::new(text.into())
+            .ok()
+            .filter(is_safe)
+            .map(Self)
+            .ok_or("it must be the provider's https issuer URL")
+    }
+}
+
+#[derive(Clone)]
+pub struct OidcConfig {
+    pub issuer: Issuer,
+    pub client_id: String,
+    pub client_secret: Option<String>,
+    /// Anyone with a verified address at one of these gets an account.
+    pub domains: Vec<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Discovery(Mutex<Option<(Client, Instant)>>);
+
+/// Who the provider says that someone is.
+pub(super) struct Identity {
+    pub issuer: String,
+    pub subject: String,
+    /// Only if the provider has verified it.
+    pub email: Option<String>,
+}
+
+/// The operator named this provider, so it may be on a private network. No redirect is followed.
+async fn fetch(request: HttpRequest) -> io::Result<HttpResponse> {
+    let client = reqwest::Client::builder()
+        .no_proxy()
+        .redirect(reqwest::redirect::Policy::none())
+        .timeout(Duration::from_secs(10));
+    let client = crate::aside(move || Ok(client.build()))
+        .await
+        .map_err(io::Error::other)?
+        .map_err(io::Error::other)?;
+    let mut reply =
+        client.execute(request.try_into().map_err(io::Error::other)?).await.map_err(io::Error::other)?;
+    let mut response = HttpResponse::default();
+    (*response.status_mut(), *response.headers_mut()) = (reply.status(), reply.headers().clone());
+    while let Some(chunk) = reply.chunk().await.map_err(io::Error::other)? {
+        response.body_mut().extend(chunk);
+        if response.body().len() > MAX_REPLY_BYTES {
+            return Err(io::Error::other("the reply is too large"));
+        }
+    }
+    Ok(response)
+}
+
+fn failed(error: impl std::error::Error) -> Error {
+    let (mut cause, mut source) = (error.to_string(), error.source());
+    while let Some(deeper) = source {
+        let _ = write!(cause, ": {deeper}");
+        source = deeper.source();
+    }
+    let cause = Some(brevi_sql::Error::Failed(format!("the OpenID Connect provider failed: {cause}")));
+    Error {
+        cause,
+        ..Error::new(Code::Unavailable, "the sign-in provider failed; the server's log has the cause")
+    }
+}
+
+impl Engine {
+    pub(super) fn oidc(&self) -> Result<&OidcConfig> {
+        self.config
+            .oidc
+            .as_ref()
+            .ok_or_else(|| Error::new(Code::NotFound, "this instance has no OpenID Connect provider"))
+    }
+
+    async fn oidc_client(&self) -> Result<Client> {
+        let config = self.oidc()?;
+        if let Some((client, _)) =
+            self.discovery.0.lock().as_ref().filter(|(_, read)| read.elapsed() < REDISCOVER_AFTER)
+        {
+            return Ok(client.clone());
+        }
+        let metadata =
+            CoreProviderMetadata::discover_async(config.issuer.0.clone(), &fetch).await.map_err(failed)?;
+        let takes_basic = metadata
+            .token_endpoint_auth_methods_supported()
+            .is_none_or(|ways| ways.contains(&CoreClientAuthMethod::ClientSecretBasic));
+        let client = CoreClient::from_provider_metadata(
+            metadata,
+            ClientId::new(config.client_id.clone()),
+            config.client_secret.clone().map(ClientSecret::new),
+        )
+        .set_auth_type(if takes_basic { AuthType::BasicAuth } else { AuthType::RequestBody })
+        .set_redirect_uri(
+            RedirectUrl::new(format!("{}/api/v1/auth/oidc/callback", self.base_url())).map_err(failed)?,
+        );
+        *self.discovery.0.lock() = Some((client.clone(), Instant::now()));
+        Ok(client)
+    }
+
+    /// The state, the nonce and the PKCE verifier all follow from a secret that only the browser holds.
+    pub(super) fn flow(&self, secret: &str) -> [String; 3] {
+        ["state", "nonce", "verifier"].map(|part| self.derive(part, secret.as_bytes()))
+    }
+
+    pub(super) async fn authorization_url(&self, secret: &str) -> Result<String> {
+        let ([state, nonce, verifier], client) = (self.flow(secret), self.oidc_client().await?);
+        let request = client.authorize_url(
+            CoreAuthenticationFlow::AuthorizationCode,
+            || CsrfToken::new(state),
+            || Nonce::new(nonce),
+        );
+        let challenge = PkceCodeChallenge::from_code_verifier_sha256(&PkceCodeVerifier::new(verifier));
+        Ok(request.add_scope(Scope::new("email".into())).set_pkce_challenge(challenge).url().0.into())
+    }
+
+    pub(super) async fn identify(&self, secret: &str, code: String) -> Result<Identity> {
+        let ([_, nonce, verifier], client) = (self.flow(secret), self.oidc_client().await?);
+        let exchange = client
+            .exchange_code(AuthorizationCode::new(code))
+            .map_err(failed)?
+            .set_pkce_verifier(PkceCodeVerifier::new(verifier));
+        let tokens = exchange.request_async(&fetch).await.map_err(|error| match error {
+            RequestTokenError::ServerResponse(refusal) => Error::new(
+                Code::Unauthorized,
+                format!("the provider refused this sign-in ({:.60}); start again", refusal.error().as_ref()),
+            ),
+            error => failed(error),
+        })?;
+        let id_token = tokens.id_token().ok_or_else(|| failed(io::Error::other("it sent no ID token")))?;
+        let claims =
+            id_token.claims(&client.id_token_verifier(), &Nonce::new(nonce)).map_err(failed)?.clone();
+        let mut email = claims.email().filter(|_| claims.email_verified() == Some(true)).cloned();
+        // Many providers keep the address out of the ID token.
+        if email.is_none()
+            && let Ok(request) =
+                client.user_info(tokens.access_token().clone(), Some(claims.subject().clone()))
+        {
+            let info: CoreUserInfoClaims = request.request_async(&fetch).await.map_err(failed)?;
+            email = info.email().filter(|_| info.email_verified() == Some(true)).cloned();
+        }
+        let email = email.and_then(|email| crate::accounts::email::parse(&email).ok());
+        Ok(Identity { issuer: claims.issuer().to_string(), subject: claims.subject().to_string(), email })
+    }
+}
