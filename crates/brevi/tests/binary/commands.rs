@@ -55,7 +55,7 @@ fn results_alone_go_to_standard_output() {
         (vec!["key", "create", "--email", "ann"], 1, "e-mail address"),
         (vec!["key", "create", "--email", "ann@example.com", "--role", "admin"], 1, "already has the role"),
         (vec!["key", "create", "--email", "b@example.com", "--plan", "gold"], 1, "no plan"),
-        (vec!["key", "create", "--email", "b@example.com", "--role", "king"], 2, "the roles are"),
+        (vec!["key", "create", "--email", "b@example.com", "--role", "king"], 2, "admin, user, analytics"),
         (vec!["shorten", "-", "--slug", "a"], 2, "--slug"),
         (vec!["shorten"], 2, "Usage"),
     ] {
