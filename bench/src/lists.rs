@@ -43,6 +43,32 @@ pub fn run(options: &Options) -> Result<()> {
     let edit =
         |url: String| api.send("PATCH", &format!("/api/v1/links{by_id}"), json!({"url": url}).to_string());
     println!("{:9.2} ms  PATCH /api/v1/links/ID", milliseconds(99, || drop(edit(next()).json(200))));
+    let ids = Vec::from_iter(links.iter().step_by(97).take(10_000).map(|link| &link.id));
+    let time = milliseconds(1, || {
+        drop(
+            api.send("PATCH", "/api/v1/links/bulk", json!({"ids": ids, "add_tags": ["bulk"]}).to_string())
+                .json(200),
+        )
+    });
+    println!("{time:9.2} ms  PATCH /api/v1/links/bulk with 10,000 links");
+    let time = milliseconds(1, || {
+        drop(api.post("/api/v1/tags/rename", &json!({"from": ["bulk"], "to": "renamed"})).json(200))
+    });
+    println!("{time:9.2} ms  renaming a tag of 10,000 links");
+    let sparklines =
+        format!("sparklines?links={}", Vec::from_iter(ids[..50].iter().map(|id| id.as_str())).join(","));
+    for path in [
+        "tags",
+        "links?domain=none.example",
+        &format!("links{by_id}/qr"),
+        &format!("links{by_id}/qr?format=png&size=2048"),
+        &sparklines,
+    ] {
+        println!(
+            "{:9.2} ms  GET /api/v1/{path:.60}",
+            milliseconds(9, || assert_eq!(api.get(&format!("/api/v1/{path}")).status, 200))
+        );
+    }
     on_server_core(|| {
         println!(
             "{:9.2} ms  brevi shorten URL",

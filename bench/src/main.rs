@@ -10,6 +10,7 @@ mod nginx;
 mod redirects;
 mod rounds;
 mod site;
+mod smart;
 mod stats;
 mod traffic;
 
@@ -30,6 +31,10 @@ enum Benchmark {
     Connections,
     /// A flood of unknown slugs, beside nginx
     Unknown,
+    /// Links with ten rules, beside plain links
+    Rules,
+    /// Links on 1,000 domains, beside links on the main one
+    Domains,
     /// Synced creates over REST, beside a bare SQLite loop
     Creates,
     /// 1,000,000 links: bulk create, start-up, memory, and redirects beside nginx
@@ -69,7 +74,8 @@ fn main() -> Result<()> {
         Benchmark::Flood => redirects::run(&options, Kind::Flood),
         Benchmark::Connections => redirects::run(&options, Kind::NewConnections),
         Benchmark::Unknown => redirects::run(&options, Kind::UnknownSlugs),
-
+        Benchmark::Rules => smart::rules(&options),
+        Benchmark::Domains => smart::domains(&options),
         Benchmark::Creates => creates::run(&options),
         Benchmark::Million => redirects::million(&options),
         Benchmark::Accounts => accounts::run(&options),

@@ -13,6 +13,7 @@ use crate::traffic::destination;
 
 pub struct Link {
     pub id: String,
+    pub host: String,
     pub slug: String,
     pub url: String,
 }
@@ -60,7 +61,14 @@ impl Site {
             elapsed += start.elapsed();
             for result in reply.json(200)["results"].as_array().context("no results")? {
                 let field = |name: &str| Some(result["link"][name].as_str()?.to_owned());
-                let link = || Some(Link { id: field("id")?, slug: field("slug")?, url: field("url")? });
+                let link = || {
+                    Some(Link {
+                        id: field("id")?,
+                        host: field("domain")?.split(':').next()?.into(),
+                        slug: field("slug")?,
+                        url: field("url")?,
+                    })
+                };
                 links.push(link().with_context(|| result.to_string())?);
             }
         }

@@ -51,6 +51,10 @@ pub fn agent(number: usize) -> String {
     }
 }
 
+pub fn host(number: usize) -> String {
+    format!("go.brand{number}.example")
+}
+
 pub const LANGUAGES: [&str; 6] =
     ["en-US,en;q=0.9", "de-DE,de;q=0.9", "fr-FR,fr;q=0.8", "ja", "pt-BR,pt;q=0.9", "es-ES,es"];
 
@@ -102,7 +106,7 @@ pub enum Kind {
 /// Requests for links that are picked uniformly.
 pub struct Visits {
     kind: Kind,
-    /// Each link's slug, a space and its destination.
+    /// Each link's slug, host and destination, with spaces between them.
     links: Pool,
     /// One line is taken from each.
     headers: Vec<Pool>,
@@ -137,14 +141,17 @@ impl Visits {
             ],
         };
         let in_hex = links.iter().filter_map(|link| u32::from_str_radix(&link.slug, 16).ok()).collect();
-        let links = Pool::of(links.iter().map(|link| format!("{} {}", link.slug, link.url)));
+        let links = Pool::of(links.iter().map(|link| format!("{} {} {}", link.slug, link.host, link.url)));
         Self { kind, links, headers, in_hex, random, unvisited: None }
     }
 
-    fn link(&self, index: usize) -> (&[u8], &[u8]) {
-        let both = self.links.get(index);
-        let space = memchr::memchr(b' ', both).unwrap_or_default();
-        (&both[..space], &both[space + 1..])
+    pub fn links(&self) -> usize {
+        self.links.ends.len() - 1
+    }
+
+    fn link(&self, index: usize) -> [&[u8]; 3] {
+        let mut parts = self.links.get(index).splitn(3, |&byte| byte == b' ');
+        std::array::from_fn(|_| parts.next().unwrap_or_default())
     }
 }
 
@@ -160,11 +167,11 @@ impl Workload for Visits {
                 let mut numbers = std::iter::repeat_with(|| self.random.random::<u32>() >> 4);
                 write!(out, "{:07x}", numbers.find(|number| !self.in_hex.contains(number))?).ok()?
             }
-            _ => out.extend(self.link(index).0),
+            _ => out.extend(self.link(index)[0]),
         }
         let new = (self.kind == Kind::Flood).then(|| self.random.random::<u32>());
         new.iter().try_for_each(|new| write!(out, "?utm_campaign=c{new}")).ok()?;
-        out.extend(b" HTTP/1.1\r\nHost: localhost\r\n");
+        [b" HTTP/1.1\r\nHost: ", self.link(index)[1], b"\r\n"].into_iter().for_each(|part| out.extend(part));
         let agent = "User-Agent: Mozilla/5.0 (X11; Linux x86_64) Gecko/20100101 Firefox/";
         new.iter()
             .try_for_each(|new| write!(out, "{agent}{new}\r\nReferer: https://r{new}.example/\r\n"))
@@ -184,7 +191,7 @@ impl Workload for Visits {
         let names = |line: usize| {
             let location = head[line + 2..].strip_prefix(b"ocation: ");
             location
-                .and_then(|rest| rest.strip_prefix(self.link(request).1))
+                .and_then(|rest| rest.strip_prefix(self.link(request)[2]))
                 .is_some_and(|rest| rest.starts_with(b"\r"))
         };
         head.starts_with(b"HTTP/1.1 302") && memchr::memchr_iter(b'\n', &head[..head.len() - 3]).any(names)

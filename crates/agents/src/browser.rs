@@ -46,3 +46,8 @@ pub fn family(agent: &str, os: Option<&str>) -> Option<&'static str> {
         (family, _) => Some(family),
     }
 }
+
+/// Every name that an agent's browser can get, other than `unknown`.
+pub fn browsers() -> impl Iterator<Item = &'static str> {
+    FAMILIES.values().map(|family| if family == "WebKit" { "Android Browser" } else { family })
+}

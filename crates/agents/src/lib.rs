@@ -5,6 +5,11 @@ mod browser;
 mod device;
 mod os;
 mod signs;
+mod unfurl;
+
+pub use browser::browsers;
+pub use os::systems;
+pub use unfurl::is_unfurler;
 
 /// Bounds the work that a visitor can cause; real agents say what they are well before this.
 const MAX_BYTES: usize = 512;

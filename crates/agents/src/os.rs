@@ -35,3 +35,8 @@ pub fn family(agent: &str) -> Option<&'static str> {
         family => Some(family),
     }
 }
+
+/// Every name that an agent's system can get, other than `unknown`.
+pub fn systems() -> impl Iterator<Item = &'static str> {
+    FAMILIES.values().filter(|family| *family != "Darwin")
+}

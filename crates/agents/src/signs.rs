@@ -36,6 +36,10 @@ impl<T: Copy> Signs<T> {
             .map(|rule| self.rules[rule].0)
     }
 
+    pub fn values(&self) -> impl Iterator<Item = T> {
+        self.rules.iter().map(|rule| rule.0)
+    }
+
     fn compile(&self) -> (AhoCorasick, Vec<Sign>) {
         let mut signs = Vec::new();
         for (rule, (_, spellings)) in self.rules.iter().enumerate() {

@@ -37,9 +37,21 @@ impl Role {
     }
 }
 
+/// Which requests reach the dashboard, the API and the metrics.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum AdminSide {
+    /// Any for the main domain.
+    Shared,
+    /// Those that come to a port of their own.
+    Port,
+    /// Those for the admin URL's host.
+    Host,
+}
+
 pub struct App {
     pub engine: Arc<Engine>,
     pub role: Role,
+    pub admin_side: AdminSide,
     /// How long a client may keep the server waiting.
     pub patience: Duration,
     pub budget: Budget,

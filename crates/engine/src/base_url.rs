@@ -48,7 +48,7 @@ impl BaseUrl {
         self.0.scheme() == "https"
     }
 
-    pub(crate) fn host(&self) -> &str {
+    pub fn host(&self) -> &str {
         host_name(&self.0)
     }
 
@@ -82,15 +82,23 @@ impl BaseUrl {
         from_path(text.strip_prefix(self.as_str())?.strip_prefix('/')?)
     }
 
-    /// Whether a visit to `url` would be answered by one of this instance's short links.
+    /// Whether a visit to `url` would be answered by one of the main domain's short links.
     pub(crate) fn is_short_link(&self, url: &Url) -> bool {
+        self.path_of(url).is_some_and(|rest| !rest.is_empty() && !is_route(rest))
+    }
+
+    pub(crate) fn is_root(&self, url: &Url) -> bool {
+        self.path_of(url) == Some("")
+    }
+
+    /// What follows this address and its slash in `url`, if `url` is under it.
+    fn path_of<'a>(&self, url: &'a Url) -> Option<&'a str> {
         let ours = &self.0;
         // Without a port, http and https count as one site, since one redirects to the other.
         let same_port =
             url.port() == ours.port() || url.port_or_known_default() == ours.port_or_known_default();
-        same_port
-            && (host_name(url) == host_name(ours) || is_this_machine(url) && is_this_machine(ours))
-            && self.strip(url.path()).is_some_and(|rest| !rest.is_empty() && !is_route(rest))
+        let same_host = host_name(url) == host_name(ours) || is_this_machine(url) && is_this_machine(ours);
+        self.strip(url.path()).filter(|_| same_port && same_host)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The settings that the engine acts on.
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use crate::{Alphabet, BaseUrl, Clock, OidcConfig, Sender, SmtpUrl, Storage};
@@ -7,6 +8,10 @@ use crate::{Alphabet, BaseUrl, Clock, OidcConfig, Sender, SmtpUrl, Storage};
 pub struct Config {
     pub storage: Storage,
     pub base_url: BaseUrl,
+    /// Where the dashboard and the API are, if not at the base URL.
+    pub admin_url: Option<BaseUrl>,
+    /// For checking domains. `None` takes the system's.
+    pub dns_server: Option<SocketAddr>,
     /// What admins know this process by.
     pub node_name: String,
     pub allow_private_targets: bool,
@@ -32,6 +37,8 @@ impl Config {
         Self {
             storage,
             base_url,
+            admin_url: None,
+            dns_server: None,
             node_name: String::new(),
             allow_private_targets: false,
             reserved_slugs: Vec::new(),

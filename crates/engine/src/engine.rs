@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use brevi_sql::Sql;
-use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -12,13 +11,14 @@ use crate::access::Standings;
 use crate::changes::Follower;
 use crate::clicks::{ReadCache, Recorder};
 use crate::codes::{CodeFormat, Lease};
+use crate::domains::Directory;
 use crate::instance::Instance;
 use crate::limits::Buckets;
 use crate::links::CreateQueue;
 use crate::resolve::LinkCache;
 use crate::signin::{Discovery, Hasher};
 use crate::slugs::Reserved;
-use crate::stats::{MAX_STREAMS, UnknownSlugs};
+use crate::stats::{Streams, UnknownSlugs};
 use crate::store::{Codec, Store};
 use crate::{BaseUrl, Clock, Config, Error, Result};
 
@@ -33,6 +33,7 @@ pub struct Engine {
     pub(crate) codes: CodeFormat,
     pub(crate) lease: Lease,
     pub(crate) reserved: Reserved,
+    pub(crate) directory: Directory,
     pub(crate) cache: LinkCache,
     pub(crate) standings: Standings,
     pub(crate) buckets: Buckets,
@@ -43,9 +44,11 @@ pub struct Engine {
     pub(crate) recorder: Recorder,
     pub(crate) clicks_read: Arc<ReadCache>,
     pub(crate) unknown_slugs: UnknownSlugs,
-    pub(crate) streams: Arc<Semaphore>,
+    pub(crate) streams: Streams,
     pub(crate) stopping: CancellationToken,
     pub(crate) tasks: TaskTracker,
+    /// Shares visitors out among the variants of splits.
+    pub(crate) lot_key: u64,
     derivation_key: [u8; 32],
     is_new: bool,
 }
@@ -68,9 +71,11 @@ impl Engine {
             follower: store.log_reader.read(Follower::at_end).await?,
             codec: instance.codec(),
             derivation_key: instance.derivation_key(),
+            lot_key: instance.lot_key(),
             codes: instance.codes,
             lease: Lease::default(),
             reserved: Reserved::new(&config.reserved_slugs),
+            directory: Directory::default(),
             cache: LinkCache::new(config.cache_bytes),
             standings: Standings::default(),
             buckets: Buckets::default(),
@@ -80,13 +85,14 @@ impl Engine {
             recorder: Recorder::default(),
             clicks_read: Arc::default(),
             unknown_slugs: UnknownSlugs::default(),
-            streams: Arc::new(Semaphore::new(MAX_STREAMS)),
+            streams: Streams::default(),
             stopping: CancellationToken::new(),
             tasks: TaskTracker::new(),
             config,
             store,
             is_new,
         });
+        engine.reload_domains(None).await?;
         engine.spawn_until_stop(engine.clone().follow_changes());
         engine.spawn_until_stop(engine.clone().store_queued_links(waiting_creates));
         Ok(engine)
@@ -138,15 +144,14 @@ impl Engine {
         &self.config.clock
     }
 
-    /// Refuses a domain that the caller's workspace does not have.
-    pub(crate) fn check_domain(&self, domain: Option<&str>) -> Result<()> {
-        if domain.is_none_or(|domain| self.base_url().has_domain(domain)) {
-            return Ok(());
-        }
-        Err(Error::invalid(
-            "domain",
-            format!("this workspace has no such domain; it has {}", self.base_url().domain()),
-        ))
+    /// Where the dashboard and the API are.
+    pub fn admin_url(&self) -> &BaseUrl {
+        self.config.admin_url.as_ref().unwrap_or(&self.config.base_url)
+    }
+
+    /// The operator's list of reserved slugs, which holds on the main domain alone.
+    pub(crate) fn reserved_on(&self, added_host: Option<&str>) -> Option<&Reserved> {
+        added_host.is_none().then_some(&self.reserved)
     }
 
     /// Runs `job` on a reader, against one snapshot of the links database.

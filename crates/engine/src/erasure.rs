@@ -76,6 +76,7 @@ impl Engine {
         )
         .await?;
         self.forget_replies_naming(names).await?;
+        self.store.click_writer.scrub(None).await?;
         Ok(self.store.writer.scrub(None).await?)
     }
 }

@@ -19,6 +19,7 @@ pub enum Code {
     IdempotencyConflict,
     VersionMismatch,
     Conflict,
+    DomainUnverified,
     InvalidToken,
     Unauthorized,
     WrongCredentials,

@@ -120,8 +120,17 @@ impl Engine {
         Ok(reply)
     }
 
+    /// The stored reply, for work that takes several transactions and stores its own last.
+    pub(crate) async fn replay<T: Replayable + Send + 'static>(
+        self: &Arc<Self>,
+        attempt: Option<Attempt>,
+    ) -> Result<Option<T>> {
+        let Some(attempt) = attempt else { return Ok(None) };
+        self.read(move |engine, sql| engine.earlier_reply(sql, &attempt)).await
+    }
+
     /// The reply that is stored for `attempt`. It is an error if its key was used for something else.
-    pub(crate) fn earlier_reply<T: Replayable>(&self, sql: &Sql, attempt: &Attempt) -> Result<Option<T>> {
+    fn earlier_reply<T: Replayable>(&self, sql: &Sql, attempt: &Attempt) -> Result<Option<T>> {
         let earlier = sql.optional(
             "SELECT request_hash, reply FROM idempotent_replies WHERE key_hash = $1 AND created_at > $2",
             &values![&attempt.key_hash[..], self.clock().now().minus(LIFETIME)],

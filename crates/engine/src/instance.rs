@@ -46,7 +46,7 @@ impl Instance {
         )?;
         crate::plans::found(sql)?;
         sql.insert("workspaces (id, name, created_at)", &[values![WorkspaceId::DEFAULT, "default", now]])?;
-        sql.insert("domains (id, created_at)", &[values![DomainId::MAIN, now]])?;
+        sql.insert("domains (id, status, created_at)", &[values![DomainId::MAIN, "active", now]])?;
         // With this entry the log is never empty, so a cursor always has one to stand on.
         changes::append(
             sql,
@@ -69,6 +69,10 @@ impl Instance {
 
     pub(crate) fn derivation_key(&self) -> [u8; 32] {
         blake3::derive_key("brevi derived secrets", &self.secret)
+    }
+
+    pub(crate) fn lot_key(&self) -> u64 {
+        u64::from_le_bytes(blake3::derive_key("brevi split lots", &self.secret).as_chunks().0[0])
     }
 
     /// Refuses settings that ask for other codes than the instance was started with.

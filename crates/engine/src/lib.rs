@@ -15,6 +15,7 @@ mod codes;
 mod config;
 mod cursor;
 mod destinations;
+mod domains;
 mod engine;
 mod erasure;
 mod error;
@@ -29,6 +30,7 @@ mod named;
 mod plans;
 mod resolve;
 mod retention;
+mod rules;
 mod secrets;
 mod signin;
 mod slugs;
@@ -51,15 +53,21 @@ pub use clicks::ClickMeter;
 pub use clock::{Clock, Time};
 pub use codes::{Alphabet, CodePool};
 pub use config::Config;
+pub use domains::{Domain, DomainPatch, NewDomain};
 pub use engine::{Engine, aside};
 pub use error::{Code, Error, Result};
 pub use idempotency::IdempotencyKey;
 pub use limits::{Headroom, Rate};
-pub use links::{Created, Link, LinkPatch, LinkQuery, MAX_BULK_LINKS, NewLink, Precondition, Sort, Status};
+pub use links::{
+    Availability, BulkEdit, Created, Link, LinkPatch, LinkQuery, MAX_BULK_LINKS, NewLink, Precondition,
+    QrFormat, QrQuery, Retagged, SlugOnDomain, SocialPreview, Sort, Status, Tag, TagRename, Utm, UtmPreset,
+};
 pub use listing::{Page, Paging};
 pub use mail::{Notice, Sender, SmtpUrl};
-pub use plans::{Limits, Plan};
-pub use resolve::{Answer, Ending, Redirect, Visit};
+pub use plans::{Limits, LimitsPatch, Plan};
+pub use resolve::{
+    Answer, DraftVisit, Ending, Explanation, Gate, Persona, Preview, Redirect, Refusal, Visit,
+};
 pub use signin::{
     Challenge, Confirmation, EmailAddress, Issuer, Login, NewAccount, OidcConfig, OidcOutcome, OidcStart,
     PasswordChange, RecoveryCodes, Redemption, ResetLink, SESSION_LIFETIME, Session, Setup, SignedIn,
@@ -67,8 +75,8 @@ pub use signin::{
 };
 pub use slugs::is_route;
 pub use stats::{
-    ClickFilter, ClickPage, ClickQuery, DimensionFilters, Interval, LiveClicks, LiveUpdate, Stats,
-    StatsQuery, UnknownSlugList,
+    ClickFilter, ClickPage, ClickQuery, DimensionFilters, Interval, LiveClicks, LiveUpdate, Share,
+    SharedLink, SparklineQuery, Sparklines, Stats, StatsQuery, UnknownSlugList,
 };
 pub use store::Storage;
 pub use transfer::{ClickExport, DateOrder, Format, ImportOptions, ImportReport};

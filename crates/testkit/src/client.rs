@@ -15,11 +15,11 @@ pub struct Client {
     headers: Vec<(String, String)>,
 }
 
-#[derive(Debug)]
 pub struct Reply {
     pub status: u16,
     pub headers: HeaderMap,
     pub text: String,
+    pub bytes: Vec<u8>,
 }
 
 impl Client {
@@ -57,10 +57,12 @@ impl Client {
             _ => self.agent.run(request.body(body)?),
         };
         let (head, body) = response?.into_parts();
+        let bytes = body.into_with_config().read_to_vec()?;
         Ok(Reply {
             status: head.status.as_u16(),
             headers: head.headers,
-            text: body.into_with_config().read_to_string()?,
+            text: String::from_utf8_lossy(&bytes).into(),
+            bytes,
         })
     }
 
@@ -85,6 +87,12 @@ impl Client {
         let text = self.get("/metrics").text;
         let value = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok());
         value.unwrap_or_else(|| panic!("{name} is not in {text}"))
+    }
+}
+
+impl std::fmt::Debug for Reply {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{} {:?} {:.2000}", self.status, self.headers, self.text)
     }
 }
 

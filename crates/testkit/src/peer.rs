@@ -24,6 +24,25 @@ impl Peer {
         peer
     }
 
+    /// dnsmasq, which knows only these TXT records under `example`, and asks no other server.
+    pub fn dns(port: u16, records: &[(&str, &str)]) -> Self {
+        let mut command = Command::new("dnsmasq");
+        command.env("PATH", format!("{}:/usr/sbin", std::env::var("PATH").unwrap_or_default()));
+        command.args([
+            "--no-daemon",
+            "--conf-file=/dev/null",
+            "--no-resolv",
+            "--no-hosts",
+            "--local=/example/",
+            "--bind-interfaces",
+        ]);
+        command.args(["--listen-address=127.0.0.1", &format!("--port={port}")]);
+        Self::start(
+            command.args(records.iter().map(|(name, value)| format!("--txt-record={name},{value}"))),
+            port,
+        )
+    }
+
     /// npm's `oidc-provider`, with the client `brevi`.
     pub fn oidc_provider(port: u16, redirect_uri: &str) -> Self {
         let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../web/tests/oidc-provider.js");

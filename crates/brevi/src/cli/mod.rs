@@ -1,5 +1,6 @@
 //! The command line. Results go to standard output, and everything else to standard error.
 
+mod admin;
 mod export;
 mod import;
 mod key;
@@ -36,6 +37,8 @@ enum Command {
     /// Manage users
     #[command(subcommand)]
     User(user::User),
+    #[command(flatten)]
+    Admin(admin::Admin),
     /// Shorten a URL and print the short one
     Shorten(shorten::Shorten),
     /// Import click history. What is there already is not counted again
@@ -46,7 +49,7 @@ enum Command {
 
 /// The workspace that a command acts in.
 #[derive(clap::Args)]
-struct Workspace {
+pub struct Workspace {
     /// The workspace to act in
     #[arg(long = "workspace", value_name = "NAME", default_value = "default")]
     name: String,
@@ -74,6 +77,7 @@ pub fn run() -> ExitCode {
                     shorten.check_usage();
                     on_store(&settings, Store::MayBeNew, async |engine| shorten.run(engine).await).await
                 }
+                Command::Admin(admin) => admin.run(&settings).await,
                 Command::Import(import) => import.run(&settings).await,
                 Command::Export(export) => export.run(&settings).await,
             }
@@ -101,7 +105,10 @@ async fn on_store(
     store: Store,
     command: impl AsyncFnOnce(&Arc<Engine>) -> Result<ExitCode>,
 ) -> Result<ExitCode> {
-    let config = Config { node_name: "command line".into(), ..settings.engine(settings.listen.0)? };
+    let config = Config {
+        node_name: "command line".into(),
+        ..settings.engine(settings.listen.0, settings.admin_listen.as_ref().map(|address| address.0))?
+    };
     if store == Store::MustExist && !config.storage.exists().await? {
         bail!("there is no store in {}; check BREVI_DATA_DIR and BREVI_DATABASE_URL", store_name(settings));
     }

@@ -1,5 +1,6 @@
 //! `brevi serve`.
 
+use std::net::SocketAddr;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,7 +11,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use super::{store_name, tell};
-use crate::app::{App, Role};
+use crate::app::{AdminSide, App, Role};
 use crate::rest::Budget;
 use crate::server;
 use crate::settings::Settings;
@@ -26,11 +27,21 @@ pub struct Serve {
 impl Serve {
     pub async fn run(self, settings: &Settings) -> Result<ExitCode> {
         let draining = stop_signal()?;
-        let wanted = settings.listen.0;
-        let listener = server::listen(wanted)
-            .with_context(|| format!("cannot listen on {wanted}; set BREVI_LISTEN to another address"))?;
-        let address = listener.local_addr()?;
-        let Some(engine) = draining.run_until_cancelled(Engine::open(settings.engine(address)?)).await else {
+        let listen = |wanted: SocketAddr, setting: &str| {
+            server::listen(wanted)
+                .with_context(|| format!("cannot listen on {wanted}; set {setting} to another address"))
+        };
+        let main = listen(settings.listen.0, "BREVI_LISTEN")?;
+        let admin = settings
+            .admin_listen
+            .as_ref()
+            .map(|wanted| listen(wanted.0, "BREVI_ADMIN_LISTEN"))
+            .transpose()?;
+        let (address, admin_address) =
+            (main.local_addr()?, admin.as_ref().map(|admin| admin.local_addr()).transpose()?);
+        let Some(engine) =
+            draining.run_until_cancelled(Engine::open(settings.engine(address, admin_address)?)).await
+        else {
             return Ok(ExitCode::SUCCESS);
         };
         let engine = engine?;
@@ -44,11 +55,17 @@ impl Serve {
             engine.start_worker();
         }
         let first_steps = engine.setup_link().await?.map(|link| first_steps(&engine, &link));
+        admin_address.inspect(|address| tracing::info!("the dashboard and the API are on {address} alone"));
         tracing::info!("listening on {address}; short links start with {}/", engine.base_url());
         first_steps.into_iter().for_each(tell);
         let app = App {
             engine: engine.clone(),
             role: self.role,
+            admin_side: match (admin_address, &settings.admin_url) {
+                (Some(_), _) => AdminSide::Port,
+                (None, Some(_)) => AdminSide::Host,
+                (None, None) => AdminSide::Shared,
+            },
             patience: Duration::from_secs(settings.idle_timeout_secs.0),
             budget: Budget::default(),
             proxies: settings.trusted_proxies.clone(),
@@ -57,7 +74,7 @@ impl Serve {
             warnings: Warnings::default(),
             draining,
         };
-        server::run(listener, server::Cores::start()?, Arc::new(app)).await;
+        server::run(server::Listeners { main, admin }, server::Cores::start()?, Arc::new(app)).await;
         engine.stop().await?;
         tracing::info!("stopped");
         Ok(ExitCode::SUCCESS)
@@ -81,7 +98,7 @@ fn stop_signal() -> Result<CancellationToken> {
 
 fn first_steps(engine: &Engine, setup_link: &str) -> String {
     let program = std::env::args_os().next().unwrap_or_else(|| "brevi".into());
-    let (program, base) = (program.display(), engine.base_url());
+    let (program, base) = (program.display(), engine.admin_url());
     format!(
         r#"
 There is no admin yet. This link makes one, once, within an hour:

@@ -6,21 +6,23 @@ mod request;
 
 use std::net::IpAddr;
 
+use axum::body::Body;
 use axum::response::{IntoResponse, Response};
-use brevi_engine::{Answer, Code, Redirect};
+use brevi_engine::{Answer, Code, Redirect, Visit};
 use httparse::Header;
-use hyper::header::{CACHE_CONTROL, HeaderValue, LOCATION};
-use hyper::http::request::Parts;
-use hyper::{Method, StatusCode};
+use hyper::header::{ALLOW, CACHE_CONTROL, HeaderValue, LOCATION};
+use hyper::{Method, Request, StatusCode};
 
 pub use self::pages::Page;
 pub use self::proxies::{FORWARDING_HEADERS, Proxies};
-pub use self::request::Head;
+pub use self::request::{Head, host};
 use crate::app::App;
+use crate::rest::{Failure, body};
 
 const NEVER_KEEP: &str = "private, no-store";
 /// Short, because a browser that keeps a redirect hides its clicks and misses its edits.
 const KEEP_BRIEFLY: &str = "private, max-age=90";
+const MAX_FORM_BYTES: usize = 8 * 1024;
 
 /// The status of a redirect, and its `Cache-Control`.
 #[inline]
@@ -29,31 +31,68 @@ pub fn terms(redirect: &Redirect) -> (StatusCode, &'static str) {
     (status, if redirect.may_be_kept() { KEEP_BRIEFLY } else { NEVER_KEEP })
 }
 
-pub async fn answer(app: &App, peer: IpAddr, request: Parts) -> Response {
-    let headers =
-        request.headers.iter().map(|(name, value)| Header { name: name.as_str(), value: value.as_bytes() });
-    let target = request.uri.path_and_query().map_or("", |target| target.as_str());
-    let head =
-        Head { peer, is_head: request.method == Method::HEAD, target, headers: &Vec::from_iter(headers) };
-    let Some(visit) = head.visit(app) else { return Page::NotFound.into_response() };
-    let page = match app.engine.visit(&visit).await {
-        Ok(Answer::Redirect(redirect)) => match HeaderValue::from_bytes(redirect.location()) {
-            Ok(location) => {
-                let (status, caching) = terms(&redirect);
-                return (status, [(LOCATION, location), (CACHE_CONTROL, HeaderValue::from_static(caching))])
-                    .into_response();
-            }
-            Err(_) => Page::Unavailable,
+pub async fn answer(app: &App, peer: IpAddr, request: Request<Body>) -> Response {
+    let (request, body) = request.into_parts();
+    let form = match request.method {
+        Method::GET | Method::HEAD => None,
+        Method::POST => match body::read(app, body, MAX_FORM_BYTES).await {
+            Ok((form, _)) => Some(form),
+            Err(error) => return Failure::from(error).into_response(),
         },
-        Ok(Answer::NotFound) => Page::NotFound,
-        Ok(Answer::Gone(ending)) => Page::Gone(ending),
+        _ => return wrong_method(),
+    };
+    let field = |wanted: &str| {
+        Some(form_urlencoded::parse(form.as_ref()?).find(|(name, _)| name == wanted).unwrap_or_default().1)
+    };
+    let (password, referrer) = (field("password"), field("referrer"));
+    let headers = Vec::from_iter(
+        request.headers.iter().map(|(name, value)| Header { name: name.as_str(), value: value.as_bytes() }),
+    );
+    let target = request.uri.path_and_query().map_or("", |target| target.as_str());
+    let visit = Head { peer, is_head: request.method == Method::HEAD, target, headers: &headers }.visit(app);
+    let visit = Visit {
+        host: host(&request.uri, &request.headers),
+        referrer: referrer.as_ref().map_or(visit.referrer, |sent| sent.as_bytes()),
+        ..visit
+    };
+    // After a form, 303 has the browser ask with GET, and so keeps the password from the destination.
+    let send = |(status, caching), location: &[u8]| match HeaderValue::from_bytes(location) {
+        Ok(location) => {
+            let status = if form.is_some() { StatusCode::SEE_OTHER } else { status };
+            (status, [(LOCATION, location), (CACHE_CONTROL, HeaderValue::from_static(caching))])
+                .into_response()
+        }
+        Err(_) => Page::Unavailable.into_response(),
+    };
+    match app.engine.visit(&visit, password.as_deref()).await {
+        Ok(Answer::Redirect(redirect)) => send(terms(&redirect), redirect.location()),
+        Ok(Answer::Elsewhere(url)) => send((StatusCode::FOUND, NEVER_KEEP), url.as_bytes()),
+        Ok(Answer::Home) => Page::Home.into_response(),
+        Ok(Answer::NotFound) => Page::NotFound.into_response(),
+        Ok(Answer::Gone(ending)) => Page::Gone(ending).into_response(),
+        Ok(Answer::Gate(gate)) => {
+            pages::gate(gate, &format!("{:.320}", String::from_utf8_lossy(visit.referrer)))
+        }
+        Ok(Answer::Card(card, url)) => pages::card(&card, &url),
+        Ok(Answer::Preview(preview)) => pages::preview(preview, &previewed(&visit)),
+        Ok(Answer::TakesNoForm) => wrong_method(),
         Err(error) => {
             // An outage is logged once, by the engine.
             if error.code != Code::Unavailable {
                 tracing::error!("a lookup failed: {}", error.for_operator());
             }
-            Page::Unavailable
+            Page::Unavailable.into_response()
         }
-    };
-    page.into_response()
+    }
+}
+
+fn wrong_method() -> Response {
+    ([(ALLOW, "GET, HEAD")], Failure::wrong_method()).into_response()
+}
+
+/// The short link whose preview `visit` asks for, relative to that.
+fn previewed(visit: &Visit<'_>) -> String {
+    let last = visit.path.rsplit('/').next().unwrap_or_default();
+    let slug = ["+", "%2B", "%2b"].into_iter().find_map(|plus| last.strip_suffix(plus)).unwrap_or(last);
+    ["./", slug, if visit.query.is_empty() { "" } else { "?" }, visit.query].concat()
 }

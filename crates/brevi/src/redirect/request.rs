@@ -4,12 +4,14 @@ use std::net::IpAddr;
 
 use brevi_engine::Visit;
 use httparse::Header;
+use hyper::header::HOST;
+use hyper::{HeaderMap, Uri};
 
 use super::proxies::FORWARDING_HEADERS;
 use crate::app::App;
 use crate::warnings::Warning;
 
-/// A `GET` or `HEAD`, however it arrived.
+/// A visit, however it arrived.
 pub struct Head<'h, 'a> {
     pub peer: IpAddr,
     pub is_head: bool,
@@ -19,23 +21,19 @@ pub struct Head<'h, 'a> {
 }
 
 impl<'a> Head<'_, 'a> {
-    /// `None` if the path is not under the base URL.
     #[inline]
-    pub fn visit(&self, app: &App) -> Option<Visit<'a>> {
+    pub fn visit(&self, app: &App) -> Visit<'a> {
         let (path, query) = match self.target.bytes().position(|byte| byte == b'?') {
             Some(mark) => (&self.target[..mark], &self.target[mark + 1..]),
             None => (self.target, ""),
         };
-        let mut visit = Visit {
-            path: app.engine.base_url().strip(path)?,
-            query,
-            is_probe: self.is_head,
-            ..Visit::default()
-        };
+        let mut visit = Visit { path, query, is_probe: self.is_head, ..Visit::default() };
         let (mut forwarding, mut is_proxied) = (FORWARDING_HEADERS.len(), false);
         for &Header { name, value } in self.headers {
             let is = |wanted: &str| name.eq_ignore_ascii_case(wanted);
-            if is("user-agent") {
+            if is("host") {
+                visit.host = value;
+            } else if is("user-agent") {
                 visit.agent = value;
             } else if is("referer") {
                 visit.referrer = value;
@@ -61,8 +59,16 @@ impl<'a> Head<'_, 'a> {
             None => (Some(self.peer), None),
         };
         warning.into_iter().for_each(|warning| app.warnings.raise(warning));
-        Some(visit)
+        visit
     }
+}
+
+/// HTTP/2 gives the host in the address, and so may HTTP/1.1.
+pub fn host<'a>(uri: &'a Uri, headers: &'a HeaderMap) -> &'a [u8] {
+    uri.authority()
+        .map(|host| host.as_str().as_bytes())
+        .or_else(|| Some(headers.get(HOST)?.as_bytes()))
+        .unwrap_or_default()
 }
 
 /// Proxies write `XX` or `ZZ` where they do not know, and Cloudflare `T1` for Tor.

@@ -110,7 +110,7 @@ fn is_from_another_site(request: &Parts, app: &App) -> bool {
         Some(site) => !matches!(site, "same-origin" | "none"),
         None => origin.is_some_and(|origin| {
             let host = origin.split_once("://").map(|(_, host)| host);
-            host.is_none() || host != text(request, HOST) && host != Some(app.engine.base_url().domain())
+            host.is_none() || host != text(request, HOST) && host != Some(app.engine.admin_url().domain())
         }),
     }
 }

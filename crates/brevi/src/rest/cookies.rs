@@ -17,7 +17,7 @@ pub enum Jar {
 
 /// The prefix keeps a sibling host from planting the cookie. It needs https and the path `/`.
 fn name(app: &App, jar: Jar) -> &'static str {
-    let base = app.engine.base_url();
+    let base = app.engine.admin_url();
     let name = match jar {
         Jar::Session => "__Host-brevi_session",
         Jar::Oidc => "__Host-brevi_oidc",
@@ -41,7 +41,7 @@ pub fn set(app: &App, jar: Jar, value: &str) -> (HeaderName, String) {
         Jar::Session => SESSION_LIFETIME.as_secs() as i64,
         Jar::Oidc => 600,
     };
-    let base = app.engine.base_url();
+    let base = app.engine.admin_url();
     let cookie = Cookie::build((name(app, jar), value))
         .path(format!("{}/", base.path()))
         .max_age(Duration::seconds(seconds));

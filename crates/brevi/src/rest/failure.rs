@@ -99,6 +99,7 @@ fn status(code: Code) -> StatusCode {
         Code::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
         Code::RequestTimeout => StatusCode::REQUEST_TIMEOUT,
         Code::Conflict
+        | Code::DomainUnverified
         | Code::SlugTaken
         | Code::LinkDeleted
         | Code::IdempotencyConflict

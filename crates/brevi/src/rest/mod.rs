@@ -1,7 +1,7 @@
 //! The REST API. Its handlers only translate: every rule is in the engine.
 
 mod auth;
-mod body;
+pub mod body;
 mod cookies;
 mod cors;
 pub mod exchange;
@@ -30,7 +30,7 @@ use crate::app::App;
 
 pub fn routes(app: &App) -> Router<Arc<App>> {
     let (router, missing) = if app.role.serves_api() {
-        let document = Bytes::from(document(app.engine.base_url().as_str()));
+        let document = Bytes::from(document(app.engine.admin_url().as_str()));
         let serve = async move |_: Stranger| ([(CONTENT_TYPE, "application/json")], document);
         let router = Router::from(routes::all()).route("/api/openapi.json", get(serve));
         (router, "there is no such route; /api/openapi.json lists them")

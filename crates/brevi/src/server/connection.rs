@@ -38,9 +38,9 @@ impl Connections {
     }
 
     /// An error is the client's, which hung up or did not speak HTTP, and so ends this in silence.
-    pub async fn serve(&self, stream: TcpStream, peer: IpAddr) -> Option<()> {
+    pub async fn serve(&self, stream: TcpStream, peer: IpAddr, is_admin_port: bool) -> Option<()> {
         let watch = self.watchdog.watch(poll_fn(|context| Poll::Ready(context.waker().clone())).await);
-        let front = || Front { routes: self.routes.clone(), watch: watch.clone(), peer };
+        let front = || Front { routes: self.routes.clone(), watch: watch.clone(), peer, is_admin_port };
         let mut socket = Socket::new(stream, watch.clone());
         loop {
             let mut lane = Lane::new(&self.app, peer);

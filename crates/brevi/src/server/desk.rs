@@ -142,7 +142,7 @@ impl Exchange {
             target: request.path?,
             headers: request.headers,
         };
-        Some((head.visit(app)?, length))
+        Some((head.visit(app), length))
     }
 
     #[inline]

@@ -11,12 +11,12 @@ use brevi_engine::{Code, Error, is_route};
 use futures_util::future::BoxFuture;
 use hyper::body::{Body, Incoming};
 use hyper::service::Service;
-use hyper::{Method, Request, Uri};
+use hyper::{Request, Uri};
 use tower::ServiceExt;
 
 use super::guards;
 use super::watchdog::Watch;
-use crate::app::App;
+use crate::app::{AdminSide, App};
 use crate::redirect::{self, Page};
 use crate::rest::{Failure, exchange};
 use crate::{health, metrics, rest};
@@ -38,34 +38,42 @@ impl Routes {
         Arc::new(Self { app: app.clone(), router })
     }
 
-    async fn answer(&self, mut request: Request<Incoming>, peer: IpAddr) -> Response {
+    async fn answer(&self, mut request: Request<Incoming>, peer: IpAddr, is_admin_port: bool) -> Response {
         let header_bytes = request.headers().iter().map(|(name, value)| name.as_str().len() + value.len());
         if header_bytes.sum::<usize>() > MAX_HEADER_BYTES {
             let message = format!("the headers are larger than {} KiB", MAX_HEADER_BYTES / 1024);
             return Failure::from(Error::new(Code::HeadersTooLarge, message)).into_response();
         }
-        let base = self.app.engine.base_url();
-        match base.strip(request.uri().path()) {
-            None => Page::NotFound.into_response(),
-            Some(path) if is_route(path) => {
-                if !base.path().is_empty() {
-                    *request.uri_mut() = without_prefix(request.uri(), base.path());
+        let (engine, path) = (&self.app.engine, request.uri().path());
+        let host = redirect::host(request.uri(), request.headers());
+        if !engine.is_added_domain(host) {
+            let (base, admin) = (engine.base_url(), engine.admin_url());
+            let is_admin_side = match self.app.admin_side {
+                AdminSide::Shared => true,
+                AdminSide::Port => is_admin_port,
+                AdminSide::Host => host.eq_ignore_ascii_case(admin.domain().as_bytes()),
+            };
+            let under = match base.strip(path) {
+                _ if is_admin_side && admin.strip(path).is_some_and(is_route) => Some(admin.path()),
+                Some(path) if path.split('/').next() == Some("health") => Some(base.path()),
+                Some(path) if is_route(path) => return Page::NotFound.into_response(),
+                _ => None,
+            };
+            if let Some(prefix) = under {
+                if !prefix.is_empty() {
+                    *request.uri_mut() = without_prefix(request.uri(), prefix);
                 }
-                exchange::run(peer, async { self.router.clone().oneshot(request).await.into_response() })
-                    .await
+                return exchange::run(peer, async {
+                    self.router.clone().oneshot(request).await.into_response()
+                })
+                .await;
             }
-            Some(_) if !is_visit(request.method()) => {
-                ([("allow", "GET, HEAD")], Failure::wrong_method()).into_response()
-            }
-            Some("") => Page::Home.into_response(),
-            Some(_) if !self.app.role.redirects() => Page::Unavailable.into_response(),
-            Some(_) => redirect::answer(&self.app, peer, request.into_parts().0).await,
         }
+        if !self.app.role.redirects() {
+            return Page::Unavailable.into_response();
+        }
+        redirect::answer(&self.app, peer, request.map(axum::body::Body::new)).await
     }
-}
-
-fn is_visit(method: &Method) -> bool {
-    method == Method::GET || method == Method::HEAD
 }
 
 fn without_prefix(uri: &Uri, prefix: &str) -> Uri {
@@ -78,6 +86,7 @@ pub struct Front {
     pub routes: Arc<Routes>,
     pub watch: Arc<Watch>,
     pub peer: IpAddr,
+    pub is_admin_port: bool,
 }
 
 impl Service<Request<Incoming>> for Front {
@@ -91,9 +100,10 @@ impl Service<Request<Incoming>> for Front {
         if !has_body {
             self.watch.may_have_unread.store(false, Relaxed);
         }
-        let (routes, watch, peer) = (self.routes.clone(), self.watch.busy(), self.peer);
+        let (routes, watch, peer, is_admin_port) =
+            (self.routes.clone(), self.watch.busy(), self.peer, self.is_admin_port);
         Box::pin(async move {
-            let mut response = routes.answer(request, peer).await;
+            let mut response = routes.answer(request, peer, is_admin_port).await;
             guards::add(&mut response, routes.app.engine.base_url().is_https());
             if !has_body && response.status().is_redirection() && response.body().is_end_stream() {
                 watch.0.handback.note_redirect();

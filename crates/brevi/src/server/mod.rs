@@ -17,7 +17,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::Semaphore;
 
 use self::connection::Connections;
@@ -31,6 +31,22 @@ const SPARE_FILES: u64 = 128;
 /// With the engine's own stop, this fits the 30 s that orchestrators allow by default.
 const DRAIN_PATIENCE: Duration = Duration::from_secs(20);
 
+pub struct Listeners {
+    pub main: TcpListener,
+    pub admin: Option<TcpListener>,
+}
+
+impl Listeners {
+    /// With whether it came to the admin port.
+    async fn accept(&self) -> (io::Result<(TcpStream, SocketAddr)>, bool) {
+        let Some(admin) = &self.admin else { return (self.main.accept().await, false) };
+        tokio::select! {
+            accepted = self.main.accept() => (accepted, false),
+            accepted = admin.accept() => (accepted, true),
+        }
+    }
+}
+
 pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     socket.set_reuseaddr(true)?;
@@ -41,7 +57,7 @@ pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
 }
 
 /// Serves until the app is draining, and then until the requests in flight have been answered.
-pub async fn run(listener: TcpListener, cores: Cores, app: Arc<App>) {
+pub async fn run(listeners: Listeners, cores: Cores, app: Arc<App>) {
     let server = Arc::new(Connections::new(&app));
     let limit = connection_limit();
     let places = Arc::new(Semaphore::new(limit as usize));
@@ -52,7 +68,7 @@ pub async fn run(listener: TcpListener, cores: Cores, app: Arc<App>) {
         }
     };
     let serve = async {
-        app.draining.run_until_cancelled(accept(listener, cores, &server, &places)).await;
+        app.draining.run_until_cancelled(accept(listeners, cores, &server, &places)).await;
         tracing::info!("stopping: finishing the requests in flight");
         server.watchdog.order_all(Order::Finish);
         if tokio::time::timeout(DRAIN_PATIENCE, places.acquire_many(limit)).await.is_err() {
@@ -76,18 +92,18 @@ fn connection_limit() -> u32 {
     files.saturating_sub(SPARE_FILES).clamp(16, MAX_CONNECTIONS) as u32
 }
 
-async fn accept(listener: TcpListener, mut cores: Cores, server: &Arc<Connections>, places: &Arc<Semaphore>) {
+async fn accept(listeners: Listeners, mut cores: Cores, server: &Arc<Connections>, places: &Arc<Semaphore>) {
     while let Ok(place) = places.clone().acquire_owned().await {
-        match listener.accept().await {
-            Ok((stream, peer)) => {
+        match listeners.accept().await {
+            (Ok((stream, peer)), is_admin_port) => {
                 let server = server.clone();
                 cores.deal(stream, async move |stream| {
-                    server.serve(stream, peer.ip().to_canonical()).await;
+                    server.serve(stream, peer.ip().to_canonical(), is_admin_port).await;
                     drop(place);
                 });
             }
-            Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
-            Err(error) => {
+            (Err(error), _) if error.kind() == io::ErrorKind::ConnectionAborted => {}
+            (Err(error), _) => {
                 tracing::error!("cannot accept a connection: {error}");
                 tokio::time::sleep(Duration::from_secs(1)).await;
             }

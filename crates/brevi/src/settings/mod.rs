@@ -45,6 +45,13 @@ settings! {
     /// The public address that short links start with. It may have a path, and every route is then
     /// under that path. Without it, `http://localhost` and the port that is listened on.
     base_url: Option<BaseUrl>;
+    /// An address and port for the dashboard, the API and the metrics, which are then served there alone.
+    admin_listen: Option<Address>;
+    /// The address of the dashboard and the API, if it is not the base URL. Without an admin port, they are
+    /// served only to requests for its host.
+    admin_url: Option<BaseUrl>;
+    /// The DNS server that domains are verified with, such as `192.0.2.53:53`. Without it, the system's.
+    dns_server: Option<Address>;
     /// A `postgres://` URL. Without it, SQLite in the data folder.
     database_url: Option<PostgresUrl>, secret;
     /// Whether links may lead to loopback, private and link-local hosts.
@@ -93,9 +100,11 @@ settings! {
 }
 
 impl Settings {
-    /// The engine's part of the settings, for a server that is at `address`.
-    pub fn engine(&self, address: SocketAddr) -> Result<Config> {
-        let local = || format!("http://localhost:{}", address.port()).parse().map_err(anyhow::Error::msg);
+    /// The engine's part of the settings, for a server that listens at these addresses.
+    pub fn engine(&self, address: SocketAddr, admin_address: Option<SocketAddr>) -> Result<Config> {
+        let local = |address: SocketAddr| {
+            format!("http://localhost:{}", address.port()).parse().map_err(anyhow::Error::msg)
+        };
         let host = || format!("{}:{}", rustix::system::uname().nodename().to_string_lossy(), address.port());
         let oidc = match (self.oidc_issuer.clone(), self.oidc_client_id.clone()) {
             (None, None) => None,
@@ -112,7 +121,9 @@ impl Settings {
                 Some(url) => Storage::Postgres(Box::new(url.clone())),
                 None => Storage::Folder(self.data_dir.clone()),
             },
-            base_url: self.base_url.clone().map_or_else(local, Ok)?,
+            base_url: self.base_url.clone().map_or_else(|| local(address), Ok)?,
+            admin_url: self.admin_url.clone().map(Ok).or_else(|| admin_address.map(local)).transpose()?,
+            dns_server: self.dns_server.as_ref().map(|server| server.0),
             allow_private_targets: self.allow_private_targets,
             reserved_slugs: self.reserved_slugs.clone(),
             cache_bytes: self.cache_mb.0 << 20,

@@ -17,6 +17,7 @@ mod settings;
 mod site;
 mod size;
 mod slugs;
+mod smart;
 mod stats;
 mod transfer;
 mod visitors;

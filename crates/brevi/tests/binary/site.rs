@@ -179,3 +179,20 @@ pub fn by(stats: &Value, dimension: &str) -> String {
 pub fn totals(stats: &Value) -> [u64; 3] {
     ["clicks", "visitors", "bots"].map(|name| stats[name].as_u64().unwrap())
 }
+
+/// The token of the last link in `text`.
+#[track_caller]
+pub fn token_in(text: &str) -> String {
+    text.rsplit_once("#token=").expect(text).1.chars().take_while(char::is_ascii_alphanumeric).collect()
+}
+
+#[track_caller]
+pub fn items(client: &Client, path: &str) -> Vec<Value> {
+    client.get(path).json(200)["items"].as_array().unwrap().clone()
+}
+
+/// One field of each item of a list.
+#[track_caller]
+pub fn column(client: &Client, path: &str, field: &str) -> Vec<String> {
+    items(client, path).iter().map(|item| text(item, field).to_owned()).collect()
+}

@@ -70,6 +70,7 @@ impl Engine {
         origin: Arc<Origin>,
     ) -> Result<Caller> {
         self.require_store()?;
+        let workspace = workspace.filter(|_| purpose != Purpose::LogOut);
         let standing = match self.standing(credentials, workspace).await {
             Ok(standing) => standing,
             Err(error) => return self.admit_stranger(&origin).and(Err(error)),

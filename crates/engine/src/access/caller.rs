@@ -71,6 +71,16 @@ impl Caller {
         }
     }
 
+    /// Someone who was given a link to statistics. It is up to its maker to hold them to those.
+    pub(crate) fn guest(workspace: WorkspaceId, origin: Arc<Origin>) -> Self {
+        let standing = Standing {
+            role: Role::User,
+            permissions: Permissions::of(&[Permission::ReadStats]),
+            ..Standing::of_command(workspace)
+        };
+        Self { standing, origin, headroom: None }
+    }
+
     pub(crate) fn actor(&self) -> Actor<'_> {
         let key = if let Via::Key(key) = self.via { Some(key) } else { None };
         Actor { user: self.user, key, origin: Some(&self.origin) }

@@ -10,7 +10,7 @@ pub(crate) use authenticate::Standings;
 pub use authenticate::{Credentials, Purpose};
 pub use caller::Caller;
 pub(crate) use caller::Via;
-pub(crate) use origin::Actor;
 pub use origin::Origin;
+pub(crate) use origin::{Actor, network};
 pub(crate) use permission::Permissions;
 pub use permission::{MemberRole, Permission, Role};

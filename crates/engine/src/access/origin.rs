@@ -46,12 +46,8 @@ impl Origin {
         Self::new(rand::random(), None, b"", None)
     }
 
-    /// What is limited as one client: an IPv4 address, or an IPv6 /64.
     pub(crate) fn network(&self) -> Option<(bool, u64)> {
-        self.address.map(|address| match address {
-            IpAddr::V4(address) => (false, address.to_bits().into()),
-            IpAddr::V6(address) => (true, (address.to_bits() >> 64) as u64),
-        })
+        self.address.map(network)
     }
 
     /// Someone who is not signed in. Their address is not stored.
@@ -61,5 +57,13 @@ impl Origin {
 
     pub(crate) fn signed_in(&self, user: UserId) -> Actor<'_> {
         Actor { user: Some(user), ..self.stranger() }
+    }
+}
+
+/// What counts as one client: an IPv4 address, or an IPv6 /64, whose other half changes from day to day.
+pub(crate) fn network(address: IpAddr) -> (bool, u64) {
+    match address {
+        IpAddr::V4(address) => (false, address.to_bits().into()),
+        IpAddr::V6(address) => (true, (address.to_bits() >> 64) as u64),
     }
 }

@@ -45,6 +45,7 @@ impl Engine {
                 self.close_workspace(sql, actor, workspace)?;
             } else {
                 self.vacate(sql, actor, workspace, user.id)?;
+                self.unname_after(sql, workspace, &user.email)?;
             }
         }
         self.log(sql, Change::new(Kind::UserErased, actor).about(user.id))?;

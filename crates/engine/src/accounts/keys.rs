@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use brevi_sql::{Row, Sql, columns, values};
+use brevi_sql::{Row, Sql, Value, columns, values};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -13,12 +13,14 @@ use crate::clock::Moment;
 use crate::ids::{self, KeyId, UserId, WorkspaceId};
 use crate::listing::Listing;
 use crate::text::check_line;
-use crate::{Caller, Code, Engine, Error, Page, Paging, Permission, Result, Time, secrets};
+use crate::{Caller, Code, Engine, Error, Page, Paging, Permission, Result, Role, Time, secrets};
 
 const MAX_KEYS: i64 = 1000;
 const KEYS: &str = "SELECT id, name, hint, user_id, workspace_id, scopes, created_at, expires_at, last_used_at FROM api_keys";
 const USUAL_SCOPES: Permissions =
     Permissions::of(&[Permission::ReadLinks, Permission::ChangeLinks, Permission::ReadStats]);
+const ANALYSTS_SCOPES: Permissions =
+    Permissions::of(&[Permission::ReadLinks, Permission::ReadStats, Permission::ReadEverywhere]);
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -92,7 +94,8 @@ impl Engine {
             .flatten()
             .try_for_each(|&scope| caller.require(scope).map_err(|error| error.in_field("scopes")))?;
         self.change_once(caller, request, move |engine, sql, caller, mut request| {
-            request.scopes.get_or_insert(USUAL_SCOPES.within(caller.permissions).into());
+            let usual = if caller.role == Role::Analytics { ANALYSTS_SCOPES } else { USUAL_SCOPES };
+            request.scopes.get_or_insert(usual.within(caller.permissions).into());
             if let (Via::Key(_), Some(end)) = (caller.via, caller.ends_at.map(Timestamp::from))
                 && *request.expires_at.get_or_insert(end) > end
             {
@@ -134,7 +137,7 @@ impl Engine {
         }
         let (id, key) = (KeyId(ids::next(sql, "api_keys", now)?), format!("brv_{}", secrets::generate()));
         sql.insert(
-            "api_keys (id, hash, name, hint, user_id, workspace_id, scopes, created_at, expires_at)",
+            "api_keys (id, hash, name, hint, user_id, workspace_id, scopes, created_at, expires_at, made_by)",
             &[values![
                 id,
                 &secrets::hash(&key)[..],
@@ -144,7 +147,8 @@ impl Engine {
                 workspace,
                 scopes.as_str(),
                 now,
-                expires_at
+                expires_at,
+                actor.key
             ]],
         )?;
         let details = ApiKey::load(sql, Some(id))?.ok_or_else(no_such_key)?;
@@ -182,10 +186,31 @@ impl Engine {
                 Some(key.user_id) == caller.user || caller.permissions.has(Permission::Administer)
             };
             let key = ApiKey::load(sql, id)?.filter(is_within_reach).ok_or_else(no_such_key)?;
-            sql.execute("DELETE FROM api_keys WHERE id = $1", &values![id])?;
-            let (change, values) = key.change(Kind::KeyRevoked, caller.actor());
-            engine.log(sql, change.values(values, ()))
+            engine.revoke_keys(sql, caller.actor(), "id = $1", &values![key.id])
         })
         .await
+    }
+
+    /// Revokes those for which `condition` holds. The keys that they made go too, in case they had leaked.
+    pub(crate) fn revoke_keys(
+        &self,
+        sql: &Sql,
+        actor: Actor<'_>,
+        condition: &str,
+        params: &[Value<'_>],
+    ) -> Result<()> {
+        let mut keys = sql.all(&format!("{KEYS} WHERE {condition}"), params, ApiKey::read)?;
+        while let Some(key) = keys.pop() {
+            if sql.execute("DELETE FROM api_keys WHERE id = $1", &values![key.id])? == 1 {
+                let (change, values) = key.change(Kind::KeyRevoked, actor);
+                self.log(sql, change.values(values, ()))?;
+                keys.extend(sql.all(
+                    &format!("{KEYS} WHERE user_id = $1 AND made_by = $2"),
+                    &values![key.user_id, key.id],
+                    ApiKey::read,
+                )?);
+            }
+        }
+        Ok(())
     }
 }

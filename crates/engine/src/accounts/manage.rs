@@ -34,6 +34,7 @@ pub struct UserQuery {
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UserPatch {
+    /// A new admin gets the plan `unlimited`, unless another is given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub role: Option<Role>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -95,16 +96,20 @@ impl Engine {
             Some(true) if !user.totp => return Err(Error::invalid("totp", "only the user can turn TOTP on")),
             _ => {}
         }
+        let is_promoted = patch.role == Some(Role::Admin) && user.role != Role::Admin;
         let new = UserPatch {
             role: patch.role.filter(|role| *role != user.role),
-            plan: patch.plan.filter(|plan| *plan != user.plan),
+            plan: patch
+                .plan
+                .or(is_promoted.then(|| plans::UNLIMITED.into()))
+                .filter(|plan| *plan != user.plan),
             banned: patch.banned.filter(|banned| *banned != user.banned),
             totp: None,
         };
-        if new.role.is_some() || new.banned == Some(true) {
+        if new.role.is_some() && !is_promoted || new.banned == Some(true) {
             users::spare_last_admin(sql, &user)?;
             // They were made with powers that are now gone.
-            sql.execute("DELETE FROM invitations WHERE invited_by = $1", &values![user.id])?;
+            self.revoke_invitations(sql, actor, "invited_by = $1", &values![user.id])?;
         }
         if let Some(banned) = new.banned {
             sql.execute(

@@ -62,6 +62,12 @@ pub struct AuditEntry {
 /// Stored values, which the codec has yet to read.
 struct Stored(Option<String>, Option<String>);
 
+impl AuditQuery {
+    pub fn of_user(user: Option<String>, Paging { limit, cursor }: Paging) -> Self {
+        Self { user, limit, cursor, ..Self::default() }
+    }
+}
+
 impl Engine {
     /// The whole instance's trail.
     pub async fn audit(self: &Arc<Self>, caller: &Caller, query: AuditQuery) -> Result<Page<AuditEntry>> {

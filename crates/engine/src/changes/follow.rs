@@ -5,12 +5,13 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicI64};
 use std::time::Duration;
 
-use brevi_sql::{Sql, values};
+use brevi_sql::{Sql, columns, values};
 use tokio::sync::Notify;
 use tokio::time::timeout;
 
 use crate::error::damaged;
 use crate::ids::DomainId;
+use crate::links::LinkNames;
 use crate::{Engine, Error, Result};
 
 const POLL_EVERY: Duration = Duration::from_millis(100);
@@ -30,7 +31,9 @@ pub(crate) struct Follower {
 struct Entry {
     position: i64,
     token: i64,
-    slug: Option<(DomainId, String)>,
+    domain: Option<DomainId>,
+    slug: Option<String>,
+    names: Option<String>,
 }
 
 impl Follower {
@@ -71,9 +74,9 @@ fn last_entry(sql: &Sql) -> Result<(i64, i64)> {
 
 fn entries_from(sql: &Sql, position: i64) -> Result<Vec<Entry>> {
     Ok(sql.all(
-        "SELECT position, token, domain_id, slug FROM changes WHERE position >= $1 ORDER BY position LIMIT $2",
+        "SELECT position, token, domain_id, slug, names FROM changes WHERE position >= $1 ORDER BY position LIMIT $2",
         &values![position, PAGE],
-        |row| Ok(Entry { position: row.get(0)?, token: row.get(1)?, slug: row.get::<Option<DomainId>>(2)?.zip(row.get(3)?) }),
+        |row| Ok(columns!(row => Entry { position, token, domain, slug, names })),
     )?)
 }
 
@@ -106,7 +109,7 @@ impl Engine {
         }
     }
 
-    async fn catch_up(&self) -> Result<()> {
+    async fn catch_up(self: &Arc<Self>) -> Result<()> {
         let (follower, reader) = (&self.follower, &self.store.log_reader);
         loop {
             let cursor = (follower.position.load(SeqCst), follower.token.load(SeqCst));
@@ -114,12 +117,18 @@ impl Engine {
             if entries.first().map(|entry| (entry.position, entry.token)) != Some(cursor) {
                 let end = self.promptly(reader.read(last_entry)).await?;
                 tracing::warn!("the database was rewound or replaced, so the cache is emptied");
+                self.promptly(self.reload_domains(None)).await?;
                 self.cache.clear();
                 follower.move_to(end);
                 continue;
             }
-            for (domain, slug) in entries[1..].iter().filter_map(|entry| entry.slug.as_ref()) {
-                self.cache.forget(*domain, slug);
+            for entry in &entries[1..] {
+                match (entry.domain, &entry.slug, &entry.names) {
+                    (_, _, Some(names)) => self.forget_slugs(LinkNames::decode(names)?.slugs().collect()),
+                    (Some(domain), Some(slug), _) => self.cache.forget(domain, slug),
+                    (Some(domain), None, _) => self.promptly(self.reload_domains(Some(domain))).await?,
+                    (None, ..) => {}
+                }
             }
             follower.move_to(entries.last().map_or(cursor, |entry| (entry.position, entry.token)));
             if entries.len() < PAGE as usize {

@@ -25,8 +25,11 @@ pub(crate) struct Change<'a> {
     /// The user that it happened to.
     pub user: Option<UserId>,
     pub link: Option<LinkId>,
-    /// The slug whose answer may have changed. Every cache forgets it.
-    pub slug: Option<(DomainId, &'a str)>,
+    /// With a slug, every cache forgets that one. Alone, every node reads the domain again.
+    pub domain: Option<DomainId>,
+    pub slug: Option<&'a str>,
+    /// All the slugs of a link that has others, in their stored form. Every cache forgets them too.
+    pub names: Option<String>,
     /// JSON.
     pub old: Option<String>,
     pub new: Option<String>,
@@ -34,7 +37,18 @@ pub(crate) struct Change<'a> {
 
 impl<'a> Change<'a> {
     pub(crate) fn new(kind: Kind, actor: Actor<'a>) -> Self {
-        Self { kind, actor, workspace: None, user: None, link: None, slug: None, old: None, new: None }
+        Self {
+            kind,
+            actor,
+            workspace: None,
+            user: None,
+            link: None,
+            domain: None,
+            slug: None,
+            names: None,
+            old: None,
+            new: None,
+        }
     }
 
     pub(crate) fn within(self, workspace: impl Into<Option<WorkspaceId>>) -> Self {
@@ -76,8 +90,7 @@ pub(crate) fn append(sql: &Sql, codec: &Codec, now: Time, changes: &[Change<'_>]
             Some(client) if clients.contains_key(&client) => clients.get(&client).copied(),
             Some(client) => Some(*clients.entry(client).or_insert(client_id(sql, client, position, now)?)),
         };
-        let ((domain, slug), token, request) =
-            (change.slug.unzip(), rand::random::<i64>(), origin.map(|origin| origin.request));
+        let (token, request) = (rand::random::<i64>(), origin.map(|origin| origin.request));
         rows.push(values![
             position,
             token,
@@ -90,15 +103,16 @@ pub(crate) fn append(sql: &Sql, codec: &Codec, now: Time, changes: &[Change<'_>]
             change.workspace,
             change.user,
             change.link,
-            domain,
-            slug,
+            change.domain,
+            change.slug,
+            change.names.as_deref(),
             old.as_deref(),
             new.as_deref()
         ]);
     }
     sql.insert(
         "changes (position, token, made_at, kind, actor_id, key_id, client_id, request_id, workspace_id, user_id, \
-         link_id, domain_id, slug, old_values, new_values)",
+         link_id, domain_id, slug, names, old_values, new_values)",
         &rows,
     )?;
     Ok(first)

@@ -21,7 +21,7 @@ pub(crate) struct Click {
     pub link: LinkId,
     /// A hash of 48 bits, and [`PERSON`].
     pub visitor: u64,
-    /// 32 bits, so that a record fits one cache line.
+    /// 32 bits, to keep a record small.
     pub workspace: u32,
     /// Since 1970.
     pub second: u32,

@@ -11,8 +11,7 @@ const MAX_HOST_BYTES: usize = 253;
 
 macro_rules! dimensions {
     ($($variant:ident $name:literal,)*) => {
-        /// The order is that of the stored columns, so a new one goes last. The slug is not among
-        /// them, since it follows from the link.
+        /// The order is that of the stored columns, so a new one goes last.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(crate) enum Dimension { $($variant),* }
 
@@ -42,9 +41,15 @@ dimensions! {
     UtmSource "utm_source",
     UtmMedium "utm_medium",
     UtmCampaign "utm_campaign",
+    Alias "alias",
 }
 
 impl Dimension {
+    /// Those that users see. `Alias` holds the marks from which a click's slug and domain follow.
+    pub(crate) fn shown() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(|dimension| *dimension != Self::Alias)
+    }
+
     /// The value that `text` stands for, whether it is from a visit, a file or a filter. It has no
     /// control characters. The error says what the text should have been.
     pub(crate) fn value(self, text: &str) -> Result<Cow<'_, str>, &'static str> {

@@ -17,11 +17,10 @@ impl Engine {
     pub async fn erase_clicks(self: &Arc<Self>, caller: &Caller, id: &str) -> Result<()> {
         let (caller, link) = self.find_link(caller, id, Permission::ChangeLinks).await?;
         let request = ("erase clicks", link);
-        if let Some(attempt) = Attempt::new(&caller, &request)?
-            && self.read(move |engine, sql| engine.earlier_reply::<()>(sql, &attempt)).await?.is_some()
-        {
+        if self.replay::<()>(Attempt::new(&caller, &request)?).await?.is_some() {
             return Ok(());
         }
+        self.pin_allowance(caller.workspace).await?;
         self.drop_clicks(vec![(caller.workspace, Links::only([link]))]).await?;
         // The reply is stored last, so that an attempt that failed is made again and not replayed.
         self.change(&caller, request, move |engine, sql, caller, _| {

@@ -26,7 +26,7 @@ pub(crate) use self::import::Staging;
 pub(crate) use self::merge::Merge;
 pub use self::record::ClickMeter;
 pub(crate) use self::record::Recorder;
-pub(crate) use self::selection::{Links, Selection};
+pub(crate) use self::selection::{Exclusions, Links, Selection};
 
 #[cfg(test)]
 mod tests;

@@ -95,6 +95,9 @@ impl Scan<'_> {
         if !selection.covers(self.day) {
             selection.keep_in_time(columns, &mut rows);
         }
+        if let Some(exclusions) = selection.exclusions.as_ref().filter(|_| !rows.is_empty()) {
+            exclusions.apply(&*self.run.names(sql)?, columns, &mut rows);
+        }
         if self.masks.is_none() && !rows.is_empty() && !selection.filters.is_empty() {
             self.masks = Some(selection.masks(&*self.run.names(sql)?));
         }
@@ -115,8 +118,7 @@ pub(crate) fn add_up(
     mut scans: Vec<Scan<'_>>,
     mut each: impl FnMut(&Totals, Arc<Names>),
 ) -> Result<()> {
-    let is_whole =
-        matches!(&scans[..], [only] if only.selection.filters.is_empty() && only.selection.covers(only.day));
+    let is_whole = matches!(&scans[..], [only] if only.selection.filters.is_empty() && only.selection.exclusions.is_none() && only.selection.covers(only.day));
     if is_whole && matches!(scans[0].selection.links, Links::All) {
         each(&scans[0].run.totals(sql)?, scans[0].run.names(sql)?);
         return Ok(());

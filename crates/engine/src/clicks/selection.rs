@@ -48,6 +48,25 @@ impl Links {
     }
 }
 
+/// Clicks that are left out for the slug that they came in by.
+#[derive(Default)]
+pub(crate) struct Exclusions {
+    /// The links whose first slug it is.
+    pub first_slugs: HashSet<LinkId>,
+    /// The marks of other slugs.
+    pub marks: HashSet<String>,
+}
+
+impl Exclusions {
+    pub(super) fn apply(&self, names: &Names, columns: &Columns<'_>, rows: &mut Vec<usize>) {
+        let (link, marks) = (columns.links(), columns.values(Dimension::Alias));
+        keep(rows, |row| match marks[row] {
+            0 | 1 => !self.first_slugs.contains(&link(row)),
+            mark => !self.marks.contains(names.get(Dimension::Alias, mark as u16)),
+        });
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Selection {
     pub workspace: WorkspaceId,
@@ -55,6 +74,7 @@ pub(crate) struct Selection {
     pub seconds: Range<u32>,
     /// Spans of `seconds` that are left out.
     pub withheld: Vec<Range<u32>>,
+    pub exclusions: Option<Arc<Exclusions>>,
     /// Each must hold.
     pub filters: Vec<(Dimension, String)>,
 }
@@ -62,7 +82,18 @@ pub(crate) struct Selection {
 impl Selection {
     /// All the clicks of `links`.
     pub(crate) fn of(workspace: WorkspaceId, links: Links) -> Self {
-        Self { workspace, links, seconds: 0..u32::MAX, withheld: Vec::new(), filters: Vec::new() }
+        Self {
+            workspace,
+            links,
+            seconds: 0..u32::MAX,
+            withheld: Vec::new(),
+            exclusions: None,
+            filters: Vec::new(),
+        }
+    }
+
+    pub(crate) fn is_withholding(&self) -> bool {
+        self.withheld.iter().any(|span| span.start < self.seconds.end && self.seconds.start < span.end)
     }
 
     pub(super) fn covers(&self, day: u32) -> bool {

@@ -1,11 +1,12 @@
 //! Destinations: parsed and serialised once by the WHATWG rules, and never rewritten otherwise.
 
 mod private;
+pub(crate) mod query;
 
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::{Code, Config, Error, Result};
+use crate::{Code, Engine, Error, Result};
 
 const MAX_BYTES: usize = 32 * 1024;
 
@@ -15,14 +16,21 @@ pub(crate) struct Destination(String);
 
 impl Destination {
     /// Reads what a user typed. No name is resolved and nothing is fetched.
-    pub(crate) fn parse(typed: &str, config: &Config) -> Result<Self> {
-        let url = normalise(typed)?;
+    pub(crate) fn parse(typed: &str, engine: &Engine) -> Result<Self> {
+        let (url, config) = (normalise(typed)?, &engine.config);
         if !url.username().is_empty() || url.password().is_some() {
             return refuse(
                 "the URL has credentials (a name or password before an @), which can disguise its real host; remove them",
             );
         }
-        if config.base_url.is_short_link(&url) {
+        let is_served = |host: &str| {
+            let sites = engine.directory.read();
+            let site = sites.at(host.as_bytes());
+            site.workspace.is_some() && !site.is_removed
+        };
+        if config.base_url.is_short_link(&url)
+            || url.port().is_none() && url.host_str().is_some_and(is_served)
+        {
             return refuse("the URL is a short link of this instance; give the address that it leads to");
         }
         if !config.allow_private_targets && url.host().is_some_and(|host| private::is_private(&host)) {
@@ -31,6 +39,12 @@ impl Destination {
             );
         }
         Ok(Self(url.into()))
+    }
+
+    /// As [`parse`](Self::parse), for a field other than `url`.
+    pub(crate) fn parse_in(field: &str, typed: &str, engine: &Engine) -> Result<Self> {
+        Self::parse(typed, engine)
+            .map_err(|error| Error::new(error.code, format!("{field}: {}", error.message)).in_field(field))
     }
 
     /// Wraps one that was checked before it was stored.

@@ -25,7 +25,9 @@ named! {
         Invitations = "invitations",
         Unauthenticated = "unauthenticated",
         Attempts = "attempts",
+        Passwords = "passwords",
         Mail = "mail",
+        Lookups = "lookups",
     }
 }
 
@@ -48,7 +50,8 @@ impl Engine {
                 Class::Creations => "new links",
                 Class::Invitations => "invitations",
                 Class::Unauthenticated => "requests from this address that are not signed in",
-                Class::Attempts => "failed attempts",
+                Class::Lookups => "DNS lookups",
+                Class::Attempts | Class::Passwords => "failed attempts",
                 Class::Mail => "requests for mail",
             };
             let message = format!(
@@ -63,6 +66,26 @@ impl Engine {
 
     pub(crate) fn put_back(&self, class: Class, who: impl Hash, rate: Rate, tokens: u32) {
         self.buckets.put_back((class, who), rate, tokens);
+    }
+
+    /// Runs `attempt` if each of the buckets has room for another failure. It is paid for first, so that
+    /// parallel guesses gain nothing, and the price comes back unless it ends as [`Code::WrongCredentials`].
+    pub(crate) async fn guess<T>(
+        &self,
+        class: Class,
+        buckets: &[(impl Hash, Rate)],
+        attempt: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let refund =
+            |paid: usize| buckets[..paid].iter().for_each(|(who, rate)| self.put_back(class, who, *rate, 1));
+        for (paid, (who, rate)) in buckets.iter().enumerate() {
+            self.take(class, who, *rate).inspect_err(|_| refund(paid))?;
+        }
+        let outcome = attempt.await;
+        if !outcome.as_ref().is_err_and(|error| error.code == Code::WrongCredentials) {
+            refund(buckets.len());
+        }
+        outcome
     }
 
     /// Counts something, and says whether it now comes faster than `rate`. It says so at most every five minutes.

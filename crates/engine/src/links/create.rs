@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use super::fields::Fields;
-use super::{Created, LinkPatch, NewLink};
+use super::{Created, LinkPatch, NewLink, presets};
 use crate::destinations::Destination;
 use crate::idempotency::Attempt;
-use crate::ids::DomainId;
 use crate::slugs::Slug;
 use crate::{Caller, Code, Engine, Error, Permission, Result};
 
@@ -16,6 +15,8 @@ pub const MAX_BULK_LINKS: usize = 10_000;
 #[derive(Clone)]
 pub(super) struct Draft {
     pub caller: Caller,
+    /// `None` for the main domain.
+    pub host: Option<String>,
     pub slug: Option<Slug>,
     pub fields: Fields,
 }
@@ -32,7 +33,9 @@ impl Engine {
     pub async fn create_link(self: &Arc<Self>, caller: &Caller, request: NewLink) -> Result<Created> {
         caller.require(Permission::ChangeLinks)?;
         let attempt = Attempt::new(caller, &("create", &request))?;
-        let draft = self.draft(caller, request);
+        let mut requests = [Ok(request)];
+        self.prepare(caller, &mut requests).await?;
+        let [draft] = requests.map(|request| self.draft(caller, request?));
         let mut outcome = if attempt.is_none() {
             vec![self.creates.submit(draft?).await]
         } else {
@@ -64,14 +67,14 @@ impl Engine {
             .in_field("links"));
         }
         let (engine, maker) = (self.clone(), caller.clone());
-        let checked = crate::aside(move || {
-            let attempt = Attempt::new(&maker, &("create many", &requests))?;
-            Result::<_>::Ok((
-                attempt,
-                requests.into_iter().map(|request| engine.draft(&maker, request?)).collect(),
-            ))
-        });
-        let (attempt, drafts) = checked.await?;
+        let (attempt, mut requests, maker) =
+            crate::aside(move || Ok((Attempt::new(&maker, &("create many", &requests))?, requests, maker)))
+                .await?;
+        self.prepare(caller, &mut requests).await?;
+        let drafts = crate::aside(move || {
+            Ok(requests.into_iter().map(|request| engine.draft(&maker, request?)).collect())
+        })
+        .await?;
         let mut outcomes = self
             .write(move |engine, sql| engine.once(sql, attempt, || engine.insert_links(sql, drafts)))
             .await?;
@@ -79,37 +82,62 @@ impl Engine {
         Ok(outcomes)
     }
 
-    fn draft(&self, caller: &Caller, request: NewLink) -> Result<Draft> {
-        let NewLink {
-            url,
-            slug,
-            domain,
-            title,
-            notes,
-            tags,
-            metadata,
-            starts_at,
-            expires_at,
-            permanent,
-            disabled,
-            reuse,
-        } = request;
-        let url = Destination::parse(&url, &self.config)?;
-        let slug = slug.map(|slug| Slug::parse(&slug, &self.reserved)).transpose()?;
-        self.check_domain(domain.as_deref())?;
+    /// Does the part of the checks that has to wait: for hashes, and for the workspace's presets.
+    async fn prepare(self: &Arc<Self>, caller: &Caller, requests: &mut [Result<NewLink>]) -> Result<()> {
+        if requests.iter().flatten().any(|request| request.utm_preset.is_some()) {
+            let workspace = caller.workspace;
+            let presets = self.read(move |_, sql| presets::all(sql, workspace)).await?;
+            for request in requests.iter_mut() {
+                if let Ok(link) = request
+                    && let Err(refusal) = presets::apply(&presets, link)
+                {
+                    *request = Err(refusal);
+                }
+            }
+        }
+        self.hash_passwords(
+            requests.iter_mut().flatten().filter_map(|request| request.password.as_mut()).collect(),
+        )
+        .await
+    }
+
+    /// The fields that a link would have. Its password is not hashed, and so opens nothing.
+    pub(crate) async fn draft_fields(
+        self: &Arc<Self>,
+        caller: &Caller,
+        mut request: NewLink,
+    ) -> Result<Fields> {
+        let password = request.password.take();
+        let mut requests = [Ok(request)];
+        self.prepare(caller, &mut requests).await?;
+        let [request] = requests;
+        Ok(self.draft(caller, NewLink { password, ..request? })?.fields)
+    }
+
+    fn draft(&self, caller: &Caller, link: NewLink) -> Result<Draft> {
+        let (url, host) = (Destination::parse(&link.url, self)?, self.added_host(link.domain.as_deref())?);
+        let slug = link.slug.map(|slug| Slug::parse(&slug, self.reserved_on(host.as_deref()))).transpose()?;
         let rest = LinkPatch {
             url: None,
-            title: Some(title),
-            notes: Some(notes),
-            tags: Some(tags),
-            metadata: Some(metadata),
-            starts_at: Some(starts_at),
-            expires_at: Some(expires_at),
-            permanent: Some(permanent),
-            disabled: Some(disabled),
-            reuse: Some(reuse),
+            slug: None,
+            domain: None,
+            title: Some(link.title),
+            notes: Some(link.notes),
+            tags: Some(link.tags),
+            metadata: Some(link.metadata),
+            starts_at: Some(link.starts_at),
+            expires_at: Some(link.expires_at),
+            permanent: Some(link.permanent),
+            disabled: Some(link.disabled),
+            reuse: Some(link.reuse),
+            max_clicks: Some(link.max_clicks),
+            password: Some(link.password),
+            forward_query: Some(link.forward_query),
+            rules: Some(link.rules),
+            fallback_url: Some(link.fallback_url),
+            preview: Some(link.preview),
         };
-        Ok(Draft { caller: caller.clone(), slug, fields: Fields::plain(url).patched(rest, &self.config)? })
+        Ok(Draft { caller: caller.clone(), host, slug, fields: Fields::plain(url).patched(rest, self)? })
     }
 
     /// Makes new links work on this node before the reply, and gives reused ones their clicks.
@@ -128,7 +156,7 @@ impl Engine {
             if created.is_reused {
                 reused.push(&mut created.link);
             } else {
-                self.cache.forget(DomainId::MAIN, &created.link.slug);
+                self.cache.forget(created.domain, &created.link.slug);
             }
         }
         self.add_counts(reused).await

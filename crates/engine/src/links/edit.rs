@@ -5,18 +5,13 @@ use std::sync::Arc;
 use brevi_sql::Sql;
 use serde::Serialize;
 
-use super::fields::Fields;
 use super::history::Version;
-use super::naming::Namespace;
 use super::record::Record;
-use super::{Link, LinkPatch, reminders, search};
+use super::{Link, LinkPatch, SlugOnDomain, Slugs, reminders, search};
 use crate::access::Actor;
 use crate::changes::{self, Kind};
-use crate::destinations::Destination;
-use crate::idempotency::Attempt;
-use crate::ids::DomainId;
+use crate::idempotency::{Attempt, Replayable};
 use crate::plans::Quotas;
-use crate::slugs::table;
 use crate::{Caller, Code, Engine, Error, Permission, Result};
 
 /// When a change may go ahead.
@@ -27,12 +22,16 @@ pub struct Precondition {
 }
 
 #[derive(Serialize)]
-enum Edit {
+pub(super) enum Edit {
     Patch(Box<LinkPatch>),
     Delete,
     Restore,
     Revert(i64),
+    AddAlias(SlugOnDomain),
+    RemoveAlias(SlugOnDomain),
 }
+
+impl Replayable for (Link, Slugs) {}
 
 impl Engine {
     pub async fn update_link(
@@ -67,15 +66,18 @@ impl Engine {
         self.edit(caller, id, version.map_or(Edit::Restore, Edit::Revert), only_if).await
     }
 
-    async fn edit(
+    pub(super) async fn edit(
         self: &Arc<Self>,
         caller: &Caller,
         id: &str,
-        edit: Edit,
+        mut edit: Edit,
         only_if: Precondition,
     ) -> Result<Link> {
         let (caller, id) = self.reach_link(caller, id, Permission::ChangeLinks).await?;
         let attempt = Attempt::new(&caller, &(id, &edit, &only_if.versions))?;
+        if let Edit::Patch(patch) = &mut edit {
+            self.hash_passwords(patch.password.iter_mut().flatten().collect()).await?;
+        }
         // Counted first, so that nothing can fail between the commit and the reply.
         let count = self.click_counts(caller.workspace, vec![id]).await?[0];
         let change = move |engine: &Self, sql: &Sql| {
@@ -85,47 +87,69 @@ impl Engine {
                     format!("the link has changed and is now at version {}; read it again", record.version);
                 return Err(Error::new(Code::VersionMismatch, message));
             }
-            let mut link = engine.show(engine.apply(sql, &caller, record, edit)?, engine.clock().now());
+            let record = engine.apply(sql, &caller, edit, record, count.clicks)?;
+            let (slugs, mut link) =
+                (record.names.slugs().collect(), engine.show(record, engine.clock().now()));
             link.set_count(count);
-            Ok(link)
+            Ok((link, slugs))
         };
-        let link = self.write(move |engine, sql| engine.once(sql, attempt, || change(engine, sql))).await?;
-        self.cache.forget(DomainId::MAIN, &link.slug);
+        let (link, slugs) =
+            self.write(move |engine, sql| engine.once(sql, attempt, || change(engine, sql))).await?;
+        self.forget_slugs(slugs);
         Ok(link)
     }
 
-    fn apply(&self, sql: &Sql, caller: &Caller, record: Record, edit: Edit) -> Result<Record> {
-        let (before, deleted_at) = (&record.fields, record.fields.lifespan.deleted_at);
-        let (mut fields, is_deleted) = match edit {
-            Edit::Patch(_) if deleted_at.is_some() => {
+    /// `clicks` are the link's so far, which count against a limit that it is given now.
+    pub(super) fn apply(
+        &self,
+        sql: &Sql,
+        caller: &Caller,
+        edit: Edit,
+        before: Record,
+        clicks: u64,
+    ) -> Result<Record> {
+        let (mut after, deleted_at) = (before.clone(), before.fields.lifespan.deleted_at);
+        let is_deleted = matches!(edit, Edit::Delete);
+        match edit {
+            Edit::Delete | Edit::Restore => {}
+            Edit::Revert(version) => after.fields = self.reverted(sql, &before, version)?,
+            _ if deleted_at.is_some() => {
                 return Err(Error::new(Code::LinkDeleted, "the link is deleted; restore it first"));
             }
-            Edit::Patch(patch) => (before.clone().patched(*patch, &self.config)?, false),
-            Edit::Delete => (before.clone(), true),
-            Edit::Restore => (before.clone(), false),
-            Edit::Revert(version) => {
-                let mut fields = self.version(sql, &record, version)?.fields;
-                // The settings and the plan of today hold, not those of that time.
-                fields.url = Destination::parse(fields.url.as_str(), &self.config)?;
-                fields.lifespan.expires_at.take_if(|_| fields.is_expiry_imposed);
-                (fields, false)
+            Edit::AddAlias(alias) => {
+                _ = self.name_link(sql, caller, &mut after, Some(&alias.slug), alias.domain.as_deref())?
             }
-        };
-        let mut quotas = Quotas::load(sql, [record.workspace])?;
-        fields.limit_expiry(quotas.terms(record.workspace), record.created_at, Some(before))?;
-        fields.lifespan.deleted_at = is_deleted.then(|| deleted_at.unwrap_or(self.clock().now()));
+            Edit::RemoveAlias(alias) => self.unname_link(sql, &mut after, alias)?,
+            Edit::Patch(mut patch) => {
+                let slug = patch
+                    .slug
+                    .take()
+                    .map(|slug| slug.ok_or_else(|| Error::invalid("slug", "slug cannot be cleared")))
+                    .transpose()?;
+                let domain = patch.domain.take().map(Option::unwrap_or_default);
+                after.fields = after.fields.patched(*patch, self)?;
+                after.names.primary =
+                    self.name_link(sql, caller, &mut after, slug.as_deref(), domain.as_deref())?;
+            }
+        }
+        if before.fields.max_clicks.is_none() && after.fields.max_clicks.is_some() {
+            after.spent = after.spent.max(clicks as i64);
+        }
+        let mut quotas = Quotas::load(sql, [after.workspace])?;
+        after.fields.hold_to_plan(quotas.terms(after.workspace), after.created_at, Some(&before.fields))?;
+        after.fields.lifespan.deleted_at = is_deleted.then(|| deleted_at.unwrap_or(self.clock().now()));
         let (kind, gained) = match (deleted_at, is_deleted) {
             (None, true) => (Kind::LinkDeleted, -1),
             (Some(_), false) => {
-                quotas.check_room(record.workspace)?;
-                self.take_slug_back(sql, &record)?;
+                quotas.check_room(after.workspace)?;
+                self.take_slugs_back(sql, &mut after)?;
                 (Kind::LinkRestored, 1)
             }
             _ => (Kind::LinkUpdated, 0),
         };
-        quotas.add(record.workspace, gained);
+        quotas.add(after.workspace, gained);
         quotas.save(sql)?;
-        self.save_edit(sql, kind, caller.actor(), record, fields)
+        self.save_edit(sql, kind, caller.actor(), &before, after)
     }
 
     /// An edit that changes nothing is not logged and does not raise the version.
@@ -134,41 +158,28 @@ impl Engine {
         sql: &Sql,
         kind: Kind,
         actor: Actor<'_>,
-        record: Record,
-        fields: Fields,
+        before: &Record,
+        after: Record,
     ) -> Result<Record> {
-        if record.fields == fields {
-            return Ok(record);
+        if (&before.fields, &before.names) == (&after.fields, &after.names) {
+            return Ok(after);
         }
-        let (now, old) = (self.clock().now(), Version::of(&record));
-        let record = Record { version: record.version + 1, updated_at: now, fields, ..record };
+        let now = self.clock().now();
+        let after = Record { version: before.version + 1, updated_at: now, ..after };
         let position = changes::append(
             sql,
             &self.codec,
             now,
-            &[record.change(kind, actor).values(&old, Version::of(&record))],
+            &[after.change(kind, actor).values(Version::of(before), Version::of(&after))],
         )?;
-        let (before, after) = (&old.fields, &record.fields);
-        record.update(sql, &self.codec, before, position)?;
-        if (&before.url, &before.title) != (&after.url, &after.title) {
-            search::amend(sql, &record)?;
+        let (old, new) = (&before.fields, &after.fields);
+        after.update(sql, &self.codec, old, position)?;
+        if (&old.url, &old.title, &before.names) != (&new.url, &new.title, &after.names) {
+            search::amend(sql, &after)?;
         }
-        if before.lifespan != after.lifespan {
-            reminders::plan(sql, now, [&record])?;
+        if old.lifespan != new.lifespan {
+            reminders::plan(sql, now, [&after])?;
         }
-        Ok(record)
-    }
-
-    fn take_slug_back(&self, sql: &Sql, record: &Record) -> Result<()> {
-        let slug = record.slug.as_str();
-        let grant = Namespace::load(self, sql, record.domain, [slug].into_iter())?
-            .grant(slug, record.has_custom_slug, record.workspace, record.id)
-            .map_err(|_| {
-                Error::new(
-                    Code::SlugTaken,
-                    format!("another link now has the slug `{slug}`; delete that one to restore this one"),
-                )
-            })?;
-        table::assign(sql, record.domain, [(&grant, slug, record.workspace, record.id)].into_iter())
+        Ok(after)
     }
 }

@@ -19,6 +19,7 @@ const LINKS_A_WRITE: i64 = 200;
 impl Engine {
     pub async fn erase_link(self: &Arc<Self>, caller: &Caller, id: &str) -> Result<()> {
         let (caller, id) = self.reach_link(caller, id, Permission::ManageWorkspace).await?;
+        self.pin_allowance(caller.workspace).await?;
         let slugs = self
             .change(&caller, ("erase", id), |engine, sql, caller, (_, id)| {
                 engine.erase_records(
@@ -85,7 +86,7 @@ impl Engine {
         )
     }
 
-    pub(super) fn forget_slugs(&self, slugs: Slugs) {
+    pub(crate) fn forget_slugs(&self, slugs: Slugs) {
         slugs.iter().for_each(|(domain, slug)| self.cache.forget(*domain, slug));
     }
 
@@ -100,7 +101,9 @@ impl Engine {
         }
         quotas.save(sql)?;
         sql.execute_each("DELETE FROM links WHERE id = $1", &ids)?;
-        sql.execute_each("DELETE FROM expiry_reminders WHERE link_id = $1", &ids)?;
+        for table in ["expiry_reminders", "link_shares"] {
+            sql.execute_each(&format!("DELETE FROM {table} WHERE link_id = $1"), &ids)?;
+        }
         sql.execute_each("UPDATE changes SET old_values = NULL, new_values = NULL WHERE link_id = $1 AND old_values IS NOT NULL", &ids)?;
         search::rebuild(sql, &self.codec, records)?;
         changes::append(
@@ -110,7 +113,7 @@ impl Engine {
             &Vec::from_iter(records.iter().map(|record| record.change(Kind::LinkErased, actor))),
         )?;
         erasure::note(sql, now, records.iter().map(|record| Trace::Link(record.workspace, record.id)))?;
-        Ok(records.iter().map(|record| (record.domain, record.slug.clone())).collect())
+        Ok(records.iter().flat_map(|record| record.names.slugs()).collect())
     }
 }
 

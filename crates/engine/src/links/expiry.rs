@@ -15,13 +15,31 @@ use crate::{Engine, Result, Time};
 const LINKS_A_WRITE: i64 = 100;
 
 impl Fields {
-    /// Holds a new or changed expiry to the plan. `before` is the link's last: it can always be brought nearer.
-    pub(super) fn limit_expiry(
+    /// A fallback after a chosen expiry would be a way to outlive the plan's, so it is refused as well.
+    pub(super) fn hold_to_plan(
         &mut self,
         terms: &Terms,
         created_at: Time,
         before: Option<&Self>,
     ) -> Result<()> {
+        self.limit_expiry(terms, created_at, before)?;
+        let outlives = |fields: &Self| {
+            fields.options.fallback_url.is_some()
+                && fields.lifespan.expires_at.is_some()
+                && !fields.is_expiry_imposed
+        };
+        match terms.plan.limits.expiry_days {
+            Some(days) if outlives(self) && !before.is_some_and(outlives) => Err(terms
+                .refusal(format_args!(
+                    "a link {days} days, and so no fallback_url after an expiry; leave one of them out"
+                ))
+                .in_field("fallback_url")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Holds a new or changed expiry to the plan. `before` is the link's last: it can always be brought nearer.
+    fn limit_expiry(&mut self, terms: &Terms, created_at: Time, before: Option<&Self>) -> Result<()> {
         let (asked, held) = (self.lifespan.expires_at, before.map(|before| before.lifespan.expires_at));
         if held == Some(asked) {
             self.is_expiry_imposed = before.is_some_and(|before| before.is_expiry_imposed);
@@ -97,10 +115,12 @@ impl Engine {
         for record in self.records(sql, &ids)? {
             let latest = terms.latest_expiry(record.created_at);
             if latest.is_none() || latest > record.fields.lifespan.expires_at {
-                let mut fields = Fields { is_expiry_imposed: latest.is_some(), ..record.fields.clone() };
-                fields.lifespan.expires_at = latest;
-                let record = self.save_edit(sql, Kind::LinkUpdated, Actor::default(), record, fields)?;
-                slugs.push((record.domain, record.slug));
+                let mut lifted = record.clone();
+                (lifted.fields.lifespan.expires_at, lifted.fields.is_expiry_imposed) =
+                    (latest, latest.is_some());
+                slugs.extend(
+                    self.save_edit(sql, Kind::LinkUpdated, Actor::default(), &record, lifted)?.names.slugs(),
+                );
             }
         }
         if ids.len() < LINKS_A_WRITE as usize {

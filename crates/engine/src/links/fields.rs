@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Lifespan, LinkPatch};
+use super::{Lifespan, LinkPatch, Options};
 use crate::destinations::Destination;
 use crate::text::{check_line, check_lines};
-use crate::{Config, Error, Result, Time};
+use crate::{Engine, Error, Result, Time};
 
 const MAX_TITLE: usize = 1000;
 const MAX_NOTES: usize = 10_000;
@@ -18,7 +18,7 @@ const MAX_METADATA_BYTES: usize = 16 * 1024;
 const MAX_METADATA_DEPTH: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Fields {
+pub(crate) struct Fields {
     pub url: Destination,
     pub title: Option<String>,
     pub notes: Option<String>,
@@ -30,6 +30,8 @@ pub(super) struct Fields {
     pub is_expiry_imposed: bool,
     pub permanent: bool,
     pub reuse: bool,
+    pub max_clicks: Option<i64>,
+    pub options: Options,
 }
 
 impl Fields {
@@ -44,13 +46,26 @@ impl Fields {
             is_expiry_imposed: false,
             permanent: false,
             reuse: true,
+            max_clicks: None,
+            options: Options::default(),
         }
     }
 
     /// Whether nothing but the destination is set.
     pub(super) fn is_plain(&self) -> bool {
-        let Self { url: _, title, notes, tags, metadata, lifespan, is_expiry_imposed, permanent, reuse } =
-            self;
+        let Self {
+            url: _,
+            title,
+            notes,
+            tags,
+            metadata,
+            lifespan,
+            is_expiry_imposed,
+            permanent,
+            reuse,
+            max_clicks,
+            options,
+        } = self;
         title.is_none()
             && notes.is_none()
             && tags.is_empty()
@@ -59,10 +74,12 @@ impl Fields {
                 == Lifespan::ENDLESS
             && !permanent
             && *reuse
+            && max_clicks.is_none()
+            && options.is_empty()
     }
 
-    /// Checks and applies `patch`. Creating a link is a patch on a plain one.
-    pub(super) fn patched(mut self, patch: LinkPatch, config: &Config) -> Result<Self> {
+    /// Checks and applies `patch`, but for its slug and domain. Creating a link is a patch on a plain one.
+    pub(super) fn patched(mut self, patch: LinkPatch, engine: &Engine) -> Result<Self> {
         let LinkPatch {
             url,
             title,
@@ -74,11 +91,19 @@ impl Fields {
             permanent,
             disabled,
             reuse,
+            max_clicks,
+            password,
+            forward_query,
+            rules,
+            fallback_url,
+            preview,
+            slug: _,
+            domain: _,
         } = patch;
         if let Some(url) = url {
             self.url = Destination::parse(
                 &url.ok_or_else(|| Error::invalid("url", "url cannot be cleared"))?,
-                config,
+                engine,
             )?;
         }
         if let Some(title) = title {
@@ -90,7 +115,7 @@ impl Fields {
             self.notes = notes.filter(|notes| !notes.is_empty());
         }
         if let Some(tags) = tags {
-            self.tags = parse_tags(&tags.unwrap_or_default())?;
+            self.tags = parse_tags("tags", &tags.unwrap_or_default())?;
         }
         if let Some(metadata) = metadata {
             self.metadata = metadata.as_deref().map(parse_metadata).transpose()?;
@@ -103,7 +128,7 @@ impl Fields {
         }
         if let Some(end) = expires_at.map(|end| end.map(Time::from)) {
             // A client may send an expired link's own expiry back with its other edits.
-            if end != self.lifespan.expires_at && end.is_some_and(|end| end <= config.clock.now()) {
+            if end != self.lifespan.expires_at && end.is_some_and(|end| end <= engine.clock().now()) {
                 return Err(Error::invalid(
                     "expires_at",
                     "expires_at is in the past; to end a link now, disable it",
@@ -117,18 +142,43 @@ impl Fields {
         self.permanent = permanent.map_or(self.permanent, Option::unwrap_or_default);
         self.lifespan.disabled = disabled.map_or(self.lifespan.disabled, Option::unwrap_or_default);
         self.reuse = reuse.map_or(self.reuse, |reuse| reuse.unwrap_or(true));
+        match max_clicks {
+            Some(Some(0)) => {
+                return Err(Error::invalid(
+                    "max_clicks",
+                    "max_clicks must be 1 or more; null removes the limit",
+                ));
+            }
+            Some(most) => self.max_clicks = most.map(i64::from),
+            None => {}
+        }
+        let options = &mut self.options;
+        options.forward_query = forward_query.map_or(options.forward_query, Option::unwrap_or_default);
+        if let Some(password) = password {
+            options.password = password.map(|password| password.stored(engine.clock().now())).transpose()?;
+        }
+        if let Some(rules) = rules {
+            options.rules = rules.map_or(Ok(Vec::new()), |rules| crate::rules::check(rules, engine))?;
+        }
+        if let Some(url) = fallback_url {
+            options.fallback_url =
+                url.map(|url| Destination::parse_in("fallback_url", &url, engine)).transpose()?;
+        }
+        if let Some(preview) = preview {
+            options.preview = preview.map_or(Ok(None), |preview| preview.checked(engine))?;
+        }
         Ok(self)
     }
 }
 
 /// Trims each tag and drops repeats.
-fn parse_tags(given: &[String]) -> Result<Vec<String>> {
+pub(super) fn parse_tags(field: &str, given: &[String]) -> Result<Vec<String>> {
     if given.len() > MAX_TAGS {
-        return Err(Error::invalid("tags", format!("a link has at most {MAX_TAGS} tags")));
+        return Err(Error::invalid(field, format!("a link has at most {MAX_TAGS} tags")));
     }
     let mut tags: Vec<String> = Vec::new();
     for (index, tag) in given.iter().enumerate() {
-        let field = format!("tags[{index}]");
+        let field = format!("{field}[{index}]");
         check_line(&field, tag, MAX_TAG)?;
         match tag.trim() {
             "" => return Err(Error::invalid(field, "a tag cannot be empty")),

@@ -4,40 +4,73 @@ use brevi_sql::{Sql, values};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::fields::Fields;
 use super::record::Record;
+use super::{Fields, LinkNames, LinkPatch, Options};
 use crate::clock::Moment;
 use crate::ids::LinkId;
-use crate::{Code, Engine, Error, Result};
+use crate::{Code, Engine, Error, Result, Time};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Version {
-    pub version: i64,
-    #[serde(flatten)]
-    pub fields: Fields,
+    version: i64,
+    names: LinkNames,
+    fields: Fields,
 }
 
 impl Version {
+    /// It does not hold the password's hash.
     pub(super) fn of(record: &Record) -> Self {
-        Self { version: record.version, fields: record.fields.clone() }
+        let mut fields = record.fields.clone();
+        fields.options.password.iter_mut().for_each(|password| password.hash.clear());
+        Self { version: record.version, names: record.names.clone(), fields }
     }
 
     /// With the names and forms that a link is read with.
-    fn show(self) -> Map<String, Value> {
-        let Fields { url, title, notes, tags, metadata, lifespan, permanent, reuse, is_expiry_imposed: _ } =
-            self.fields;
+    fn show(self, engine: &Engine) -> Map<String, Value> {
+        let Fields {
+            url, title, notes, tags, metadata, lifespan, permanent, reuse, max_clicks, options, ..
+        } = self.fields;
+        let (own, moment) = (self.names.primary(), |time: Option<Time>| time.map(Moment::from));
+        let aliases = Vec::from_iter(
+            self.names.live().filter(|name| *name != own).map(|name| engine.alias(name).short_url),
+        );
         let shown = json!({
             "version": self.version, "url": url, "title": title, "notes": notes, "tags": tags,
+            "slug": own.slug, "domain": engine.alias(own).domain, "aliases": aliases,
             "metadata": metadata.and_then(|text| serde_json::from_str::<Value>(&text).ok()),
-            "starts_at": lifespan.starts_at.map(Moment::from), "expires_at": lifespan.expires_at.map(Moment::from),
-            "disabled": lifespan.disabled, "deleted": lifespan.deleted_at.is_some(), "permanent": permanent, "reuse": reuse,
+            "starts_at": moment(lifespan.starts_at), "expires_at": moment(lifespan.expires_at),
+            "disabled": lifespan.disabled, "deleted": lifespan.deleted_at.is_some(),
+            "permanent": permanent, "reuse": reuse, "max_clicks": max_clicks,
+            "password_set_at": moment(options.password.map(|password| password.set_at)),
+            "forward_query": options.forward_query, "rules": options.rules,
+            "fallback_url": options.fallback_url, "preview": options.preview,
         });
         if let Value::Object(shown) = shown { shown } else { Map::new() }
     }
 }
 
 impl Engine {
-    pub(super) fn version(&self, sql: &Sql, record: &Record, version: i64) -> Result<Version> {
+    /// The fields of an earlier version, under the settings and the plan of today. The password stays as it is.
+    pub(super) fn reverted(&self, sql: &Sql, record: &Record, version: i64) -> Result<Fields> {
+        let mut fields = self.version(sql, record, version)?.fields;
+        fields.lifespan.expires_at.take_if(|_| fields.is_expiry_imposed);
+        let Options { rules, fallback_url, preview, .. } = fields.options.clone();
+        fields.options.password.clone_from(&record.fields.options.password);
+        let (url, fallback_url) =
+            (Some(Some(fields.url.as_str().into())), Some(fallback_url.map(|url| url.into_string())));
+        fields.patched(
+            LinkPatch {
+                url,
+                rules: Some(Some(rules)),
+                fallback_url,
+                preview: Some(preview),
+                ..LinkPatch::default()
+            },
+            self,
+        )
+    }
+
+    fn version(&self, sql: &Sql, record: &Record, version: i64) -> Result<Version> {
         if version == record.version {
             return Ok(Version::of(record));
         }
@@ -51,11 +84,14 @@ impl Engine {
     }
 
     pub(crate) fn show_version(&self, stored: &str) -> Result<Map<String, Value>> {
-        Ok(self.codec.decode_record::<Version>(stored)?.show())
+        Ok(self.codec.decode_record::<Version>(stored)?.show(self))
     }
 
     /// A creation's entry holds no values, so that a create stores them once. `None` if the link is erased.
     pub(crate) fn show_first_version(&self, sql: &Sql, link: LinkId) -> Result<Option<Map<String, Value>>> {
-        self.records(sql, &[link])?.first().map(|record| Ok(self.version(sql, record, 1)?.show())).transpose()
+        self.records(sql, &[link])?
+            .first()
+            .map(|record| Ok(self.version(sql, record, 1)?.show(self)))
+            .transpose()
     }
 }

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use brevi_sql::{Sql, Value, values};
 use foldhash::HashMap;
 
+use super::LinkNames;
 use super::record::no_such_link;
 use crate::ids::{DomainId, LinkId, WorkspaceId};
 use crate::slugs::table::{self, SlugKey};
 use crate::{Caller, Code, Engine, Permission, Result};
 
 pub(crate) struct Label {
-    pub slug: String,
+    pub names: LinkNames,
     pub title: Option<String>,
 }
 
@@ -60,10 +61,18 @@ impl Engine {
             links.sort_unstable();
             links.dedup();
             let labels = sql.any(
-                "SELECT id, slug, title FROM links WHERE workspace_id + 0 = $1 AND id = ANY($2)",
+                "SELECT id, slug, title, names FROM links WHERE workspace_id + 0 = $1 AND id = ANY($2)",
                 &values![workspace],
                 &Vec::from_iter(links.into_iter().map(Value::from)),
-                |row| Ok((row.get(0)?, Label { slug: row.get(1)?, title: row.get(2)? })),
+                |row| {
+                    Ok((
+                        row.get(0)?,
+                        Label {
+                            names: LinkNames::read(row.get(1)?, false, row.get(3)?)?,
+                            title: row.get(2)?,
+                        },
+                    ))
+                },
             )?;
             Ok(labels.into_iter().collect())
         })
@@ -75,21 +84,22 @@ impl Engine {
         &self,
         sql: &Sql,
         workspace: WorkspaceId,
+        domain: DomainId,
         slugs: &[String],
     ) -> Result<HashMap<String, LinkId>> {
         let keys: Vec<_> = slugs.iter().map(|slug| SlugKey::of(slug, &self.codes)).collect();
-        let holders = table::exact(sql, DomainId::MAIN, keys.iter())?.into_iter();
+        let holders = table::exact(sql, domain, keys.iter())?.into_iter();
         Ok(holders
             .filter(|holder| holder.workspace == workspace && !holder.is_erased)
             .map(|holder| (holder.slug, holder.link))
             .collect())
     }
 
-    /// The link that has `slug`, and the deleted ones that had it.
+    /// The link that has `slug` on the main domain, and the deleted ones that had it.
     pub(crate) fn links_named(&self, sql: &Sql, workspace: WorkspaceId, slug: String) -> Result<Vec<LinkId>> {
         let deleted = "SELECT id FROM links WHERE workspace_id = $1 AND deleted_at IS NOT NULL AND slug = $2";
         let mut links = sql.all(deleted, &values![workspace, slug.as_str()], |row| row.get(0))?;
-        links.extend(self.holders(sql, workspace, &[slug])?.into_values());
+        links.extend(self.holders(sql, workspace, DomainId::MAIN, &[slug])?.into_values());
         Ok(links)
     }
 }

@@ -1,18 +1,23 @@
 //! Stores a batch of new links, in a fixed number of statements. Every create comes through here.
 
+use std::collections::hash_map::Entry;
+
 use brevi_sql::{Sql, Value};
 use foldhash::{HashMap, HashSet};
 
 use super::create::Draft;
 use super::naming::Namespace;
 use super::record::Record;
-use super::{Created, reminders, search};
+use super::{Created, LinkNames, reminders, search};
 use crate::changes::{self, Kind};
+use crate::domains::Place;
 use crate::ids::{self, DomainId, LinkId, WorkspaceId};
 use crate::limits::Class;
 use crate::plans::Quotas;
 use crate::slugs::table;
-use crate::{Engine, Result};
+use crate::{Engine, Error, Result};
+
+type Places = HashMap<(WorkspaceId, Option<String>), Option<Place>>;
 
 /// What one draft comes to.
 enum Fate {
@@ -26,18 +31,19 @@ enum Fate {
 impl Engine {
     /// Returns an outcome for each draft, in order. The outer error is the store's.
     pub(super) fn insert_links(&self, sql: &Sql, drafts: Vec<Result<Draft>>) -> Result<Vec<Result<Created>>> {
-        let (now, domain) = (self.clock().now(), DomainId::MAIN);
+        let now = self.clock().now();
         let existing = self.reusable_links(sql, drafts.iter().flatten())?;
-        let wanted = drafts.iter().flatten().filter_map(|draft| Some(draft.slug.as_ref()?.as_str()));
-        let mut namespace = Namespace::load(self, sql, domain, wanted)?;
+        let (places, mut namespaces) = self.namespaces(sql, &Vec::from_iter(drafts.iter().flatten()))?;
         let mut quotas = Quotas::load(sql, drafts.iter().flatten().map(|draft| draft.caller.workspace))?;
         let first_id = ids::next(sql, "links", now)?;
 
         let (mut records, mut grants, mut makers) = (Vec::new(), Vec::new(), Vec::new());
         let mut plain = HashMap::default();
-        let mut place = |mut draft: Draft| {
+        let mut settle = |mut draft: Draft| {
             let (workspace, id) = (draft.caller.workspace, LinkId(first_id + records.len() as i64));
-            let identity = draft.is_plain().then(|| (workspace, draft.fields.url.as_str().to_owned()));
+            let place = places[&(workspace, draft.host)].clone().ok_or_else(Error::unusable_domain)?;
+            let is_plain = draft.slug.is_none() && draft.fields.is_plain();
+            let identity = is_plain.then(|| (workspace, place.id, draft.fields.url.as_str().to_owned()));
             if let Some(record) = identity.as_ref().and_then(|identity| existing.get(identity)) {
                 return Ok(Fate::Existing(Box::new(record.clone())));
             }
@@ -45,11 +51,14 @@ impl Engine {
                 return Ok(Fate::Repeat(index));
             }
             quotas.check_room(workspace)?;
-            draft.fields.limit_expiry(quotas.terms(workspace), now, None)?;
+            draft.fields.hold_to_plan(quotas.terms(workspace), now, None)?;
             let (slug, user, rate) =
                 (draft.slug.as_ref().map(|slug| slug.as_str()), draft.caller.user, draft.caller.creations);
             rate.map(|rate| self.take(Class::Creations, user, rate)).transpose()?;
-            let grant = slug.map(|slug| namespace.grant(slug, true, workspace, id)).transpose();
+            let grant = slug
+                .zip(namespaces.get_mut(&place.id))
+                .map(|(slug, namespace)| namespace.grant(slug, true, workspace, id))
+                .transpose();
             grants.push(grant.inspect_err(|_| {
                 rate.into_iter().for_each(|rate| self.put_back(Class::Creations, user, rate, 1))
             })?);
@@ -58,9 +67,8 @@ impl Engine {
             records.push(Record {
                 id,
                 workspace,
-                domain,
-                slug: slug.unwrap_or_default().to_owned(),
-                has_custom_slug: slug.is_some(),
+                names: LinkNames::new(place, slug.unwrap_or_default().to_owned(), slug.is_some()),
+                spent: 0,
                 created_by: draft.caller.user,
                 created_at: now,
                 updated_at: now,
@@ -70,14 +78,19 @@ impl Engine {
             makers.push(draft.caller);
             Ok(Fate::New(records.len() - 1))
         };
-        let fates: Vec<Result<Fate>> = drafts.into_iter().map(|draft| place(draft?)).collect();
+        let fates: Vec<Result<Fate>> = drafts.into_iter().map(|draft| settle(draft?)).collect();
 
         // Codes come last, so that they can avoid every custom slug of the batch.
-        let unnamed: Vec<_> =
-            records.iter_mut().zip(&mut grants).filter(|(_, grant)| grant.is_none()).collect();
-        for ((code, granted), (record, grant)) in namespace.generate(unnamed.len())?.into_iter().zip(unnamed)
-        {
-            (record.slug, *grant) = (code, Some(granted));
+        let domain = |record: &Record| record.names.primary().place.id;
+        let mut unnamed =
+            Vec::from_iter(records.iter_mut().zip(&mut grants).filter(|(_, grant)| grant.is_none()));
+        unnamed.sort_by_key(|(record, _)| domain(record));
+        for unnamed in unnamed.chunk_by_mut(|(one, _), (other, _)| domain(one) == domain(other)) {
+            for ((code, granted), (record, grant)) in
+                namespaces[&domain(unnamed[0].0)].generate(unnamed.len())?.into_iter().zip(unnamed)
+            {
+                (record.names.all[0].slug, **grant) = (code, Some(granted));
+            }
         }
 
         if !records.is_empty() {
@@ -90,14 +103,19 @@ impl Engine {
             let named = grants.iter().flatten().zip(&records);
             table::assign(
                 sql,
-                domain,
-                named.map(|(grant, record)| (grant, record.slug.as_str(), record.workspace, record.id)),
+                named.map(|(grant, record)| {
+                    (grant, domain(record), record.names.primary().slug.as_str(), record.workspace, record.id)
+                }),
             )?;
             search::add(sql, &records)?;
             reminders::plan(sql, now, &records)?;
             quotas.save(sql)?;
         }
-        let created = |record: Record, is_reused: bool| Created { link: self.show(record, now), is_reused };
+        let created = |record: Record, is_reused: bool| Created {
+            domain: record.names.primary().place.id,
+            link: self.show(record, now),
+            is_reused,
+        };
         let outcome = |fate: Fate| match fate {
             Fate::New(index) => created(records[index].clone(), false),
             Fate::Repeat(index) => created(records[index].clone(), true),
@@ -106,12 +124,34 @@ impl Engine {
         Ok(fates.into_iter().map(|fate| fate.map(outcome)).collect())
     }
 
-    /// The oldest plain link, if there is one, for the workspace and URL of each plain draft.
+    /// The domain that each workspace and host of the drafts comes to, and who holds the slugs wanted there.
+    fn namespaces<'a>(
+        &'a self,
+        sql: &'a Sql,
+        drafts: &[&Draft],
+    ) -> Result<(Places, HashMap<DomainId, Namespace<'a>>)> {
+        let (mut places, mut wanted) = (Places::default(), HashMap::<_, Vec<_>>::default());
+        for Draft { caller, host, slug, .. } in drafts {
+            let place = match places.entry((caller.workspace, host.clone())) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(self.place(sql, caller.workspace, host.as_deref())?),
+            };
+            if let Some(place) = place {
+                wanted.entry(place.id).or_default().extend(slug.as_ref().map(|slug| slug.as_str()));
+            }
+        }
+        let load = |(domain, slugs): (_, Vec<_>)| {
+            Ok((domain, Namespace::load(self, sql, domain, slugs.into_iter())?))
+        };
+        Ok((places, wanted.into_iter().map(load).collect::<Result<_>>()?))
+    }
+
+    /// The oldest plain link, if there is one, for the workspace, domain and URL of each plain draft.
     fn reusable_links<'a>(
         &self,
         sql: &Sql,
         drafts: impl Iterator<Item = &'a Draft>,
-    ) -> Result<HashMap<(WorkspaceId, String), Record>> {
+    ) -> Result<HashMap<(WorkspaceId, DomainId, String), Record>> {
         let plain = drafts.filter(|draft| draft.is_plain());
         let fingerprints: HashSet<_> = plain
             .map(|draft| self.codec.fingerprint(draft.caller.workspace, draft.fields.url.as_str()))
@@ -127,7 +167,16 @@ impl Engine {
         records.sort_unstable_by_key(|record| std::cmp::Reverse(record.id));
         Ok(records
             .into_iter()
-            .map(|record| ((record.workspace, record.fields.url.as_str().to_owned()), record))
+            .map(|record| {
+                (
+                    (
+                        record.workspace,
+                        record.names.primary().place.id,
+                        record.fields.url.as_str().to_owned(),
+                    ),
+                    record,
+                )
+            })
             .collect())
     }
 }

@@ -1,19 +1,20 @@
 //! When a link works: its start, its expiry, and being disabled or deleted.
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 use crate::Time;
+use crate::named::named;
 
-/// Where a link stands. If several apply, the last in this list is the one shown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Active,
-    Scheduled,
-    Expired,
-    Disabled,
-    Deleted,
+named! {
+    /// Where a link stands. If several apply, the last in this list is the one shown.
+    pub enum Status {
+        Active = "active",
+        Scheduled = "scheduled",
+        UsedUp = "used_up",
+        Expired = "expired",
+        Disabled = "disabled",
+        Deleted = "deleted",
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,13 +29,16 @@ impl Lifespan {
     pub(crate) const ENDLESS: Self =
         Self { deleted_at: None, disabled: false, starts_at: None, expires_at: None };
 
-    pub(crate) fn status(&self, now: Time) -> Status {
+    #[inline]
+    pub(crate) fn status(&self, now: Time, is_used_up: bool) -> Status {
         if self.deleted_at.is_some() {
             Status::Deleted
         } else if self.disabled {
             Status::Disabled
         } else if self.expires_at.is_some_and(|end| end <= now) {
             Status::Expired
+        } else if is_used_up {
+            Status::UsedUp
         } else if self.starts_at.is_some_and(|start| start > now) {
             Status::Scheduled
         } else {
@@ -53,13 +57,17 @@ impl Status {
             Self::Expired => {
                 "deleted_at IS NULL AND disabled = 0 AND expires_at IS NOT NULL AND expires_at <= $now"
             }
+            Self::UsedUp => {
+                "deleted_at IS NULL AND disabled = 0 AND (expires_at IS NULL OR expires_at > $now)
+                 AND max_clicks IS NOT NULL AND spent >= max_clicks"
+            }
             Self::Scheduled => {
                 "deleted_at IS NULL AND disabled = 0 AND (expires_at IS NULL OR expires_at > $now)
-                 AND starts_at IS NOT NULL AND starts_at > $now"
+                 AND (max_clicks IS NULL OR spent < max_clicks) AND starts_at IS NOT NULL AND starts_at > $now"
             }
             Self::Active => {
                 "deleted_at IS NULL AND disabled = 0 AND (expires_at IS NULL OR expires_at > $now)
-                 AND (starts_at IS NULL OR starts_at <= $now)"
+                 AND (max_clicks IS NULL OR spent < max_clicks) AND (starts_at IS NULL OR starts_at <= $now)"
             }
         }
     }

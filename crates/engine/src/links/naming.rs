@@ -51,8 +51,12 @@ impl<'a> Namespace<'a> {
     ) -> Result<Grant> {
         let folded = is_custom.then(|| fold(slug));
         let rivals = folded.iter().filter_map(|folded| self.alike.get(folded)).flatten();
-        if let Some(holder) =
-            self.exact.get(slug).into_iter().chain(rivals).find(|holder| holder.blocks(workspace))
+        if let Some(holder) = self
+            .exact
+            .get(slug)
+            .into_iter()
+            .chain(rivals)
+            .find(|holder| holder.link != link && holder.blocks(workspace))
         {
             return Err(table::taken(slug, &holder.slug));
         }

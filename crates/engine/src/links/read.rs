@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::Link;
 use super::record::Record;
+use super::{Fields, Link};
 use crate::ids::LinkId;
 use crate::{Caller, Engine, Permission, Result};
 
@@ -16,6 +16,19 @@ impl Engine {
         let mut link = self.show(record, self.clock().now());
         self.add_counts(vec![&mut link]).await?;
         Ok(link)
+    }
+
+    /// A link's fields, and whether it is used up.
+    pub(crate) async fn link_fields(
+        self: &Arc<Self>,
+        caller: &Caller,
+        id: &str,
+    ) -> Result<(LinkId, Fields, bool)> {
+        let (caller, id) = self.reach_link(caller, id, Permission::ReadLinks).await?;
+        let record =
+            self.read(move |engine, sql| Record::load(sql, &engine.codec, caller.workspace, id)).await?;
+        let is_used_up = record.visits_left() == Some(0);
+        Ok((id, record.fields, is_used_up))
     }
 
     pub(super) async fn add_counts(self: &Arc<Self>, mut links: Vec<&mut Link>) -> Result<()> {

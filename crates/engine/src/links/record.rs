@@ -4,39 +4,41 @@ use std::borrow::Cow;
 
 use brevi_sql::{Row, Sql, Value, values};
 
-use super::Lifespan;
 use super::fields::Fields;
+use super::{Lifespan, LinkNames, Options};
 use crate::access::Actor;
 use crate::changes::{Change, Kind};
 use crate::destinations::Destination;
 use crate::error::damaged;
-use crate::ids::{DomainId, LinkId, UserId, WorkspaceId};
+use crate::ids::{LinkId, UserId, WorkspaceId};
 use crate::store::Codec;
 use crate::{Code, Error, Result, Time};
 
 /// The columns in the order that [`Record::read`] and [`Record::row`] use.
-const COLUMNS: &str = "id, workspace_id, domain_id, slug, custom_slug, created_by, created_at, updated_at, version, \
+const COLUMNS: &str = "id, workspace_id, slug, custom_slug, names, created_by, created_at, updated_at, version, \
     url, title, notes, tags, metadata, deleted_at, disabled, starts_at, expires_at, permanent, reuse, \
-    expiry_imposed, fingerprint, reusable, position";
+    expiry_imposed, max_clicks, options, spent, fingerprint, reusable, position";
 
 #[derive(Clone)]
 pub(super) struct Record {
     pub id: LinkId,
     pub workspace: WorkspaceId,
-    pub domain: DomainId,
-    pub slug: String,
-    pub has_custom_slug: bool,
+    pub names: LinkNames,
     pub created_by: Option<UserId>,
     pub created_at: Time,
     pub updated_at: Time,
     pub version: i64,
     pub fields: Fields,
+    /// The visits that count against its limit.
+    pub spent: i64,
 }
 
 /// The columns that are not stored as they are held.
 struct Encoded<'a> {
     url: Cow<'a, str>,
+    names: Option<String>,
     tags: Option<String>,
+    options: Option<String>,
     fingerprint: i64,
 }
 
@@ -62,7 +64,7 @@ impl Record {
 
     /// Stores new links, whose log entries are consecutive from `first_position`.
     pub(super) fn insert(sql: &Sql, codec: &Codec, records: &[Self], first_position: i64) -> Result<()> {
-        let encoded: Vec<_> = records.iter().map(|record| record.encode(codec)).collect();
+        let encoded: Vec<_> = records.iter().map(|record| record.encode(codec)).collect::<Result<_>>()?;
         let rows: Vec<_> = records
             .iter()
             .zip(&encoded)
@@ -83,7 +85,7 @@ impl Record {
             .collect();
         sql.execute(
             &format!("UPDATE links SET {} WHERE id = $1", settings.join(", ")),
-            &self.row(&self.encode(codec), position),
+            &self.row(&self.encode(codec)?, position),
         )?;
         if before.tags != self.fields.tags {
             self.delete_tags(sql, before)?;
@@ -96,7 +98,9 @@ impl Record {
     pub(super) fn change<'a>(&'a self, kind: Kind, actor: Actor<'a>) -> Change<'a> {
         Change {
             link: Some(self.id),
-            slug: Some((self.domain, &self.slug)),
+            domain: Some(self.names.primary().place.id),
+            slug: Some(&self.names.primary().slug),
+            names: self.names.encode(),
             ..Change::new(kind, actor).within(self.workspace)
         }
     }
@@ -119,26 +123,33 @@ impl Record {
         Ok(sql.insert("link_tags (workspace_id, tag, link_id)", &rows)?)
     }
 
-    fn encode(&self, codec: &Codec) -> Encoded<'_> {
-        let Fields { url, tags, .. } = &self.fields;
-        Encoded {
+    pub(super) fn visits_left(&self) -> Option<i64> {
+        self.fields.max_clicks.map(|most| (most - self.spent).max(0))
+    }
+
+    fn encode(&self, codec: &Codec) -> Result<Encoded<'_>> {
+        let Fields { url, tags, options, .. } = &self.fields;
+        Ok(Encoded {
             url: codec.encode(url.as_str()),
+            names: self.names.encode(),
             tags: (!tags.is_empty()).then(|| serde_json::json!(tags).to_string()),
+            options: (!options.is_empty()).then(|| codec.encode_record(options)).transpose()?,
             fingerprint: codec.fingerprint(self.workspace, url.as_str()),
-        }
+        })
     }
 
     #[rustfmt::skip]
-    fn row<'a>(&'a self, encoded: &'a Encoded<'_>, position: i64) -> [Value<'a>; 24] {
-        let Self { fields, .. } = self;
+    fn row<'a>(&'a self, encoded: &'a Encoded<'_>, position: i64) -> [Value<'a>; 27] {
+        let (Self { fields, .. }, name) = (self, self.names.primary());
         let Lifespan { deleted_at, disabled, starts_at, expires_at } = fields.lifespan;
         values![
-            self.id, self.workspace, self.domain, self.slug.as_str(), self.has_custom_slug,
+            self.id, self.workspace, name.slug.as_str(), name.is_custom, encoded.names.as_deref(),
             self.created_by, self.created_at, self.updated_at, self.version,
             &*encoded.url, fields.title.as_deref(), fields.notes.as_deref(), encoded.tags.as_deref(),
             fields.metadata.as_deref(), deleted_at, disabled, starts_at, expires_at,
             fields.permanent, fields.reuse, fields.is_expiry_imposed,
-            encoded.fingerprint, !self.has_custom_slug && fields.is_plain(), position,
+            fields.max_clicks, encoded.options.as_deref(), self.spent,
+            encoded.fingerprint, self.names.all.len() == 1 && !name.is_custom && fields.is_plain(), position,
         ]
     }
 
@@ -146,9 +157,8 @@ impl Record {
         Ok(Self {
             id: row.get(0)?,
             workspace: row.get(1)?,
-            domain: row.get(2)?,
-            slug: row.get(3)?,
-            has_custom_slug: row.get(4)?,
+            names: LinkNames::read(row.get(2)?, row.get(3)?, row.get(4)?)?,
+            spent: row.get(23)?,
             created_by: row.get(5)?,
             created_at: row.get(6)?,
             updated_at: row.get(7)?,
@@ -171,6 +181,8 @@ impl Record {
                 permanent: row.get(18)?,
                 reuse: row.get(19)?,
                 is_expiry_imposed: row.get(20)?,
+                max_clicks: row.get(21)?,
+                options: Options::decode(codec, row.get(22)?)?,
             },
         })
     }

@@ -82,7 +82,7 @@ impl Engine {
         let mut text = format!("These links of the workspace \"{workspace}\" will soon stop working:\n\n");
         for link in links.iter().take(LINKS_A_LETTER) {
             let end = Timestamp::from(link.fields.lifespan.expires_at.unwrap_or_default());
-            let _ = writeln!(text, "{} at {end:.0}", crate::slugs::short_url(self.base_url(), &link.slug));
+            let _ = writeln!(text, "{} at {end:.0}", self.alias(link.names.primary()).short_url);
         }
         if links.len() > LINKS_A_LETTER {
             text += "and more.\n";

@@ -5,6 +5,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
+use super::options::{Password, SocialPreview};
+use crate::rules::Rule;
+
 /// A link to make. A `url` and nothing else is a plain link, which may be reused.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -14,7 +17,7 @@ pub struct NewLink {
     pub url: String,
     /// 1 to 128 letters, digits, emoji and `-_.~/`. Without it a code is generated.
     pub slug: Option<String>,
-    /// The domain of the short URL. Without it, the base URL's.
+    /// One of the workspace's domains. Without it, the main one.
     pub domain: Option<String>,
     /// Up to 1,000 characters.
     pub title: Option<String>,
@@ -36,6 +39,21 @@ pub struct NewLink {
     pub disabled: Option<bool>,
     /// `false` always makes a new link, and keeps it from being returned for later requests.
     pub reuse: Option<bool>,
+    /// After this many visits the link is used up. With 1, every visitor is asked to continue first.
+    #[schema(minimum = 1)]
+    pub max_clicks: Option<u32>,
+    /// What visitors have to give first. It can never be read again.
+    #[schema(value_type = Option<String>, format = Password)]
+    pub password: Option<Password>,
+    /// Whether the visitor's query parameters are added to the destination's.
+    pub forward_query: Option<bool>,
+    /// Up to 50. Visitors that none matches go to `url`.
+    pub rules: Option<Vec<Rule>>,
+    /// Where visitors go once the link has expired or is used up.
+    pub fallback_url: Option<String>,
+    pub preview: Option<SocialPreview>,
+    /// The name of one of the workspace's UTM presets, whose parameters are added to `url`.
+    pub utm_preset: Option<String>,
 }
 
 /// Changes to a link. An absent field stays and `null` clears. The limits are those of a new link.
@@ -45,6 +63,13 @@ pub struct LinkPatch {
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = String, required = false)]
     pub url: Option<Option<String>>,
+    /// The slug before stays as an alias.
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = String, required = false)]
+    pub slug: Option<Option<String>>,
+    /// The slug on the domain before stays as an alias. Null is the main domain.
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub domain: Option<Option<String>>,
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub title: Option<Option<String>>,
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
@@ -66,9 +91,24 @@ pub struct LinkPatch {
     pub disabled: Option<Option<bool>>,
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub reuse: Option<Option<bool>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub max_clicks: Option<Option<u32>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = Password)]
+    pub password: Option<Option<Password>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub forward_query: Option<Option<bool>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub rules: Option<Option<Vec<Rule>>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub fallback_url: Option<Option<String>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub preview: Option<Option<SocialPreview>>,
 }
 
 /// Tells a field that is `null` from one that is absent.
-fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<Option<T>, D::Error> {
+pub(crate) fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    input: D,
+) -> Result<Option<T>, D::Error> {
     T::deserialize(input).map(Some)
 }

@@ -1,4 +1,4 @@
-//! Substring search over slug, title and destination, the same on both engines.
+//! Substring search over slugs, title and destination, the same on both engines.
 //!
 //! A workspace's links are cut, in id order, into blocks. Each block has a Bloom filter of the 3-
 //! and 4-byte pieces of its links' text, so a search reads only the blocks that may hold every
@@ -12,6 +12,7 @@ use std::ops::Range;
 use brevi_sql::{Sql, values};
 use percent_encoding::percent_decode_str;
 
+use super::LinkNames;
 use super::record::Record;
 use crate::Result;
 use crate::ids::{LinkId, WorkspaceId};
@@ -35,8 +36,8 @@ impl Needle {
         Self { bits: bits(&text).collect(), text }
     }
 
-    pub(super) fn is_in(&self, slug: &str, title: Option<&str>, url: &str) -> bool {
-        haystack(slug, title, url).contains(&self.text)
+    pub(super) fn is_in(&self, names: &LinkNames, title: Option<&str>, url: &str) -> bool {
+        haystack(names, title, url).contains(&self.text)
     }
 
     /// Calls `visit` on the id ranges under `below` that may hold a match, newest first, until it
@@ -88,12 +89,13 @@ fn lower(text: &str) -> String {
 }
 
 /// A destination is found by its decoded text too, which is how people read and type it.
-fn haystack(slug: &str, title: Option<&str>, url: &str) -> String {
+fn haystack(names: &LinkNames, title: Option<&str>, url: &str) -> String {
     let decoded = match percent_decode_str(url).decode_utf8_lossy() {
         Cow::Owned(decoded) => decoded,
         Cow::Borrowed(_) => String::new(),
     };
-    lower(&[slug, title.unwrap_or_default(), url, &decoded].join("\n"))
+    let slugs = names.live().map(|name| name.slug.as_str());
+    lower(&Vec::from_iter(slugs.chain([title.unwrap_or_default(), url, &decoded])).join("\n"))
 }
 
 /// The filter bits of `text`. Filters are stored, so this must never change.
@@ -130,7 +132,7 @@ impl Block {
     }
 
     fn add(&mut self, link: &Record) {
-        self.add_text(&haystack(&link.slug, link.fields.title.as_deref(), link.fields.url.as_str()));
+        self.add_text(&haystack(&link.names, link.fields.title.as_deref(), link.fields.url.as_str()));
     }
 
     fn add_text(&mut self, text: &str) {
@@ -189,10 +191,14 @@ pub(super) fn rebuild(sql: &Sql, codec: &Codec, erased: &[Record]) -> Result<()>
         let end = sql.value(next, &values![workspace, first])?.unwrap_or(i64::MAX);
         block.filter.fill(0);
         sql.for_each(
-            "SELECT slug, title, url FROM links WHERE workspace_id = $1 AND id >= $2 AND id < $3",
+            "SELECT slug, title, url, names FROM links WHERE workspace_id = $1 AND id >= $2 AND id < $3",
             &values![workspace, first, end],
             |row| {
-                block.add_text(&haystack(row.get(0)?, row.get(1)?, &codec.decode(row.get(2)?)));
+                block.add_text(&haystack(
+                    &LinkNames::read(row.get(0)?, false, row.get(3)?)?,
+                    row.get(1)?,
+                    &codec.decode(row.get(2)?),
+                ));
                 Ok(())
             },
         )?;

@@ -5,12 +5,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use super::Status;
+use super::names::Alias;
 use super::record::Record;
+use super::{SocialPreview, Status};
 use crate::clicks::Count;
 use crate::idempotency::Replayable;
-use crate::ids::WorkspaceId;
-use crate::{Engine, Result, Time, slugs};
+use crate::ids::{DomainId, WorkspaceId};
+use crate::rules::Rule;
+use crate::{Engine, Result, Time};
 
 /// A short link.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -21,6 +23,8 @@ pub struct Link {
     pub short_url: String,
     pub domain: String,
     pub slug: String,
+    /// Its other slugs.
+    pub(crate) aliases: Vec<Alias>,
     /// Where visitors are sent, exactly.
     pub url: String,
     #[schema(required)]
@@ -39,6 +43,18 @@ pub struct Link {
     pub permanent: bool,
     pub disabled: bool,
     pub reuse: bool,
+    #[schema(required)]
+    pub max_clicks: Option<i64>,
+    /// How many of `max_clicks` have yet to be used.
+    #[schema(required)]
+    pub visits_left: Option<i64>,
+    pub has_password: bool,
+    pub forward_query: bool,
+    pub rules: Vec<Rule>,
+    #[schema(required)]
+    pub fallback_url: Option<String>,
+    #[schema(required)]
+    pub preview: Option<SocialPreview>,
     pub status: Status,
     /// Visits by people, current within 2 seconds.
     pub clicks: u64,
@@ -61,9 +77,9 @@ pub struct Created {
     pub link: Link,
     /// Whether an existing link was returned in place of a new one.
     pub is_reused: bool,
+    pub(super) domain: DomainId,
 }
 
-impl Replayable for Link {}
 impl Replayable for Vec<Result<Created>> {}
 
 impl Link {
@@ -76,13 +92,15 @@ impl Link {
 impl Engine {
     /// Shows `record` with no clicks. Those are in the other database.
     pub(super) fn show(&self, record: Record, now: Time) -> Link {
-        let Record { fields, .. } = record;
+        let (visits_left, own) = (record.visits_left(), record.names.primary());
+        let (Alias { domain, slug, short_url }, fields) = (self.alias(own), record.fields);
         Link {
             id: record.id.to_string(),
             workspace_id: record.workspace,
-            short_url: slugs::short_url(self.base_url(), &record.slug),
-            domain: self.base_url().domain().to_owned(),
-            slug: record.slug,
+            short_url,
+            domain,
+            slug,
+            aliases: record.names.live().filter(|name| *name != own).map(|name| self.alias(name)).collect(),
             url: fields.url.into_string(),
             title: fields.title,
             notes: fields.notes,
@@ -94,7 +112,14 @@ impl Engine {
             permanent: fields.permanent,
             disabled: fields.lifespan.disabled,
             reuse: fields.reuse,
-            status: fields.lifespan.status(now),
+            max_clicks: fields.max_clicks,
+            visits_left,
+            has_password: fields.options.password.is_some(),
+            forward_query: fields.options.forward_query,
+            rules: fields.options.rules,
+            fallback_url: fields.options.fallback_url.map(|url| url.into_string()),
+            preview: fields.options.preview,
+            status: fields.lifespan.status(now, visits_left == Some(0)),
             clicks: 0,
             last_click_at: None,
             created_by: record.created_by.map(|user| user.to_string()),

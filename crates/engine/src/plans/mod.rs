@@ -12,6 +12,7 @@ use utoipa::ToSchema;
 pub(crate) use self::quota::{Quotas, Terms};
 use crate::changes::{Change, Kind};
 use crate::idempotency::Replayable;
+use crate::links::present;
 use crate::{Caller, Code, Engine, Error, Page, Permission, Rate, Result, text};
 
 /// For admins, invited users and the workspace `default`.
@@ -20,7 +21,7 @@ pub(crate) const UNLIMITED: &str = "unlimited";
 pub(crate) const FREE: &str = "free";
 const MAX_PLANS: usize = 100;
 
-/// A limit that is null or absent does not apply.
+/// A limit that is null does not apply.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Limits {
@@ -34,6 +35,24 @@ pub struct Limits {
     /// How many days a link may live.
     #[schema(minimum = 1, maximum = 36_500)]
     pub expiry_days: Option<u32>,
+}
+
+/// An absent limit stays, and `null` lifts one.
+#[derive(Clone, Copy, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct LimitsPatch {
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    links: Option<Option<u32>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    detailed_clicks: Option<Option<u32>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    domains: Option<Option<u32>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    requests: Option<Option<Rate>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    creations: Option<Option<Rate>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    expiry_days: Option<Option<u32>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -51,6 +70,17 @@ impl FromValue<'_> for Limits {
 }
 
 impl Limits {
+    fn patched(self, patch: LimitsPatch) -> Self {
+        Self {
+            links: patch.links.unwrap_or(self.links),
+            detailed_clicks: patch.detailed_clicks.unwrap_or(self.detailed_clicks),
+            domains: patch.domains.unwrap_or(self.domains),
+            requests: patch.requests.unwrap_or(self.requests),
+            creations: patch.creations.unwrap_or(self.creations),
+            expiry_days: patch.expiry_days.unwrap_or(self.expiry_days),
+        }
+    }
+
     fn check(&self) -> Result<()> {
         for (field, rate) in [("requests", self.requests), ("creations", self.creations)] {
             if rate.is_some_and(|rate| rate.count == 0 || !(1..=366 * 86_400).contains(&rate.seconds)) {
@@ -115,14 +145,21 @@ impl Engine {
         self.read(|_, sql| Ok(Page { items: all(sql)?, next_cursor: None })).await
     }
 
-    /// Makes a plan, or replaces its limits. A worker then lifts the expiries that it no longer imposes.
-    pub async fn set_plan(self: &Arc<Self>, caller: &Caller, name: String, limits: Limits) -> Result<Plan> {
+    /// Makes a plan, or changes its limits. A worker then lifts the expiries that it no longer imposes.
+    pub async fn set_plan(
+        self: &Arc<Self>,
+        caller: &Caller,
+        name: String,
+        patch: LimitsPatch,
+    ) -> Result<Plan> {
         caller.require(Permission::Administer)?;
         text::check_name("name", &name)?;
-        limits.check()?;
-        self.change(caller, ("set plan", name, limits), |engine, sql, caller, (_, name, limits)| {
+        self.change(caller, ("set plan", name, patch), |engine, sql, caller, (_, name, patch)| {
             let plans = all(sql)?;
-            let (old, new) = (plans.iter().find(|plan| plan.name == name), Plan { name, limits });
+            let old = plans.iter().find(|plan| plan.name == name);
+            let limits = old.map_or(Limits::default(), |old| old.limits).patched(patch);
+            limits.check()?;
+            let new = Plan { name, limits };
             if old.is_none() && plans.len() >= MAX_PLANS {
                 return Err(Error::new(Code::Conflict, format!("an instance has at most {MAX_PLANS} plans")));
             }

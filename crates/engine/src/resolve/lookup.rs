@@ -66,11 +66,12 @@ impl Engine {
     }
 }
 
-/// The custom slug with this folded spelling, if only one fits. A deleted one gives way.
+/// The custom slug with this folded spelling, if only one link fits. A deleted one gives way.
 fn in_any_case(sql: &Sql, folded: &Name) -> Result<Option<EcoString>> {
     let mut holders = table::alike(sql, folded.domain, [folded.slug.as_str()].into_iter())?;
     if holders.len() > 1 {
         holders.retain(|holder| !holder.is_deleted);
+        holders.dedup_by_key(|holder| holder.link);
     }
     Ok(if let [only] = &holders[..] { Some(only.slug.as_str().into()) } else { None })
 }

@@ -1,22 +1,31 @@
-//! Answers visits: finds the link that a path names, and counts the click.
+//! Answers visits: finds the link that a host and a path name, and counts the click.
 
+mod answer;
 mod cache;
+mod explain;
+mod gate;
 mod lookup;
+mod redirect;
 mod target;
 mod targets;
 
 use std::net::IpAddr;
 use std::sync::Arc;
 
+pub use self::answer::{Answer, Ending, Gate, Preview, Refusal};
 pub(crate) use self::cache::LinkCache;
+pub use self::explain::{DraftVisit, Explanation, Persona};
+pub use self::redirect::Redirect;
 use self::target::Target;
+use crate::domains::Site;
 use crate::ids::DomainId;
-use crate::{Engine, Result, Status, Time, slugs};
+use crate::{Engine, Result, Status, slugs};
 
 /// What the engine is told about a request for a short link.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Visit<'a> {
-    /// The path after the base URL and its slash, still percent-encoded, without the query.
+    pub host: &'a [u8],
+    /// The whole path, still percent-encoded, without the query.
     pub path: &'a str,
     pub query: &'a str,
     /// Whether the request only asks where the link leads, as `HEAD` and prefetches do.
@@ -31,94 +40,68 @@ pub struct Visit<'a> {
     pub country: Option<[u8; 2]>,
 }
 
-pub enum Answer {
-    Redirect(Redirect),
-    /// It never existed or has not started.
-    NotFound,
-    Gone(Ending),
-}
-
-/// Why a link no longer leads anywhere.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
-    Expired,
-    Disabled,
-    Deleted,
-}
-
-/// A redirect whose click has been recorded.
-pub struct Redirect(Target, Time);
-
-impl Redirect {
-    /// The destination, in printable ASCII.
-    pub fn location(&self) -> &[u8] {
-        self.0.location()
-    }
-
-    /// When it was served, in seconds since 1970.
-    pub fn second(&self) -> u32 {
-        self.1.second()
-    }
-
-    pub fn is_permanent(&self) -> bool {
-        self.0.facts().permanent
-    }
-
-    /// Whether a browser may keep this answer for a while. It may not if the link will end.
-    pub fn may_be_kept(&self) -> bool {
-        self.is_permanent() && self.0.lifespan().expires_at.is_none()
-    }
-}
-
 impl Engine {
-    /// Redirects those of `visits` whose exact slug is in memory and whose link is active, and gives
-    /// `each` the index and the redirect. Nothing happens to the others. This never waits.
+    /// Redirects those of `visits` whose exact slug is in memory and whose link lets them straight through,
+    /// and gives `each` the index and the redirect. Nothing happens to the others. This never waits.
     #[inline]
     pub fn redirect_cached(&self, visits: &[Visit<'_>], mut each: impl FnMut(usize, &Redirect)) {
+        let (sites, now) = (self.directory.read(), self.clock().now());
+        let places = Vec::from_iter(visits.iter().map(|visit| {
+            let site = &**sites.at(visit.host);
+            (site, self.path_on(site, visit).unwrap_or_default())
+        }));
         if visits.len() > 1 {
-            self.cache.targets.warm(visits.iter().map(|visit| (DomainId::MAIN, visit.path)));
+            self.cache.targets.warm(places.iter().map(|(site, path)| (site.id, *path)));
         }
-        let now = self.clock().now();
-        for (index, visit) in visits.iter().enumerate() {
-            let target =
-                slugs::from_path(visit.path).and_then(|slug| self.cache.targets.get(DomainId::MAIN, &slug));
-            if let Some(Answer::Redirect(redirect)) = target.map(|target| self.answer(target, visit, now)) {
+        for (index, (visit, (site, path))) in visits.iter().zip(places).enumerate() {
+            if let Some(target) =
+                slugs::from_path(path).and_then(|slug| self.cache.targets.get(site.id, &slug))
+                && site.serves(target.facts().workspace)
+                && target.status(now) == Status::Active
+                && let Ok(redirect) = self.let_through(target, visit, now)
+            {
                 each(index, &redirect);
             }
         }
     }
 
     /// Answers any visit. It fails, and never says "not found", when the store cannot be asked.
-    pub async fn visit(self: &Arc<Self>, visit: &Visit<'_>) -> Result<Answer> {
-        let Some(slug) = slugs::from_path(visit.path) else { return Ok(Answer::NotFound) };
-        let target = match self.cache.targets.get(DomainId::MAIN, &slug) {
-            None => Box::pin(self.promptly(self.find_target(DomainId::MAIN, &slug))).await?,
+    /// `form` is the password from a form that was sent, which may be empty.
+    pub async fn visit(self: &Arc<Self>, visit: &Visit<'_>, form: Option<&str>) -> Result<Answer> {
+        let site = self.directory.read().at(visit.host).clone();
+        let elsewhere = |url: &Option<String>, otherwise| url.clone().map_or(otherwise, Answer::Elsewhere);
+        let path = match self.path_on(&site, visit) {
+            _ if site.is_removed => return Ok(Answer::Gone(Ending::Deleted)),
+            Some("") if form.is_some() => return Ok(Answer::TakesNoForm),
+            Some("") => return Ok(elsewhere(&site.root_url, Answer::Home)),
+            Some(path) if !slugs::is_never_a_slug(path) => path,
+            _ => return Ok(Answer::NotFound),
+        };
+        let slug = slugs::from_path(path).unwrap_or_default();
+        let (slug, wants_preview) = slug.strip_suffix('+').map_or((&*slug, false), |slug| (slug, true));
+        let target = match self.cache.targets.get(site.id, slug) {
+            None if !slug.is_empty() => Box::pin(self.promptly(self.find_target(site.id, slug))).await?,
             cached => cached,
         };
-        if target.is_none() {
-            self.unknown_slugs.note(&slug);
-        }
-        Ok(target.map_or(Answer::NotFound, |target| self.answer(target, visit, self.clock().now())))
+        let answer = match target {
+            Some(target) if !site.serves(target.facts().workspace) => Answer::Gone(Ending::Deleted),
+            Some(target) => self.answer(target, visit, wants_preview, form).await?,
+            None if form.is_some() => Answer::TakesNoForm,
+            None => {
+                self.unknown_slugs.note(site.id, slug);
+                Answer::NotFound
+            }
+        };
+        Ok(if let Answer::NotFound = answer { elsewhere(&site.not_found_url, answer) } else { answer })
     }
 
+    /// What follows the domain's root and its slash. Only the main domain has the base URL's path.
     #[inline]
-    fn answer(&self, target: Target, visit: &Visit<'_>, now: Time) -> Answer {
-        match target.lifespan().status(now) {
-            Status::Active => {
-                let facts = target.facts();
-                self.recorder.buffer.push(
-                    facts.link,
-                    facts.workspace,
-                    now.second(),
-                    visit,
-                    target.campaign(),
-                );
-                Answer::Redirect(Redirect(target, now))
-            }
-            Status::Scheduled => Answer::NotFound,
-            Status::Expired => Answer::Gone(Ending::Expired),
-            Status::Disabled => Answer::Gone(Ending::Disabled),
-            Status::Deleted => Answer::Gone(Ending::Deleted),
+    fn path_on<'a>(&self, site: &Site, visit: &Visit<'a>) -> Option<&'a str> {
+        if site.id == DomainId::MAIN {
+            self.base_url().strip(visit.path)
+        } else {
+            visit.path.strip_prefix('/')
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What a redirect needs to know of a link, in one allocation.
+//! What a redirect needs to know of a link. For a plain one, that is a single allocation.
 
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
@@ -6,10 +6,12 @@ use std::sync::atomic::AtomicBool;
 use brevi_sql::{Sql, values};
 use triomphe::ThinArc;
 
+use crate::destinations::query;
 use crate::ids::{DomainId, LinkId, WorkspaceId};
-use crate::links::Lifespan;
+use crate::links::{Lifespan, LinkNames, Options, SocialPreview, alias_mark};
+use crate::rules::Program;
 use crate::slugs::table::SlugKey;
-use crate::{Engine, Result, Time};
+use crate::{Engine, Result, Status, Time};
 
 pub(super) struct Facts {
     pub link: LinkId,
@@ -22,7 +24,76 @@ pub(super) struct Facts {
     /// Where the destination's query lies in it, if that has UTM parameters.
     campaign: Range<u16>,
     /// `None` for a link that is simply on, as most are, so that those stay small.
-    lifespan: Option<Box<Lifespan>>,
+    extra: Option<Box<Extra>>,
+}
+
+pub(super) struct Extra {
+    pub lifespan: Lifespan,
+    pub is_used_up: bool,
+    pub smart: Option<Box<Smart>>,
+}
+
+/// What makes a link's answer depend on the visit.
+pub(super) struct Smart {
+    pub rules: Program,
+    /// Those of a click that no rule matched.
+    pub marks: Box<str>,
+    pub forwards_query: bool,
+    pub max_clicks: Option<i64>,
+    pub password_hash: Option<Box<str>>,
+    pub preview: Option<Box<SocialPreview>>,
+    fallback_url: Option<Box<str>>,
+    is_expiry_imposed: bool,
+}
+
+impl Smart {
+    /// `alias` marks the clicks on a slug other than the link's first.
+    pub(super) fn new(
+        options: Options,
+        max_clicks: Option<i64>,
+        is_expiry_imposed: bool,
+        alias: &str,
+    ) -> Result<Option<Box<Self>>> {
+        if options.is_empty() && max_clicks.is_none() && alias.is_empty() {
+            return Ok(None);
+        }
+        let rules = Program::compile(&options.rules, alias)?;
+        Ok(Some(Box::new(Self {
+            marks: rules.default_marks(alias).into(),
+            rules,
+            forwards_query: options.forward_query,
+            max_clicks,
+            password_hash: options.password.map(|password| password.hash.into()),
+            preview: options.preview.map(Box::new),
+            fallback_url: options.fallback_url.map(|url| url.into_string().into()),
+            is_expiry_imposed,
+        })))
+    }
+
+    #[inline]
+    pub(super) fn is_gated(&self) -> bool {
+        self.password_hash.is_some() || self.max_clicks.is_some()
+    }
+
+    /// An expiry that a plan has imposed ends the fallback too.
+    pub(super) fn fallback_after(&self, status: Status) -> Option<&str> {
+        self.fallback_url
+            .as_deref()
+            .filter(|_| status == Status::UsedUp || status == Status::Expired && !self.is_expiry_imposed)
+    }
+
+    fn heap_bytes(&self) -> usize {
+        let texts = [&self.password_hash, &self.fallback_url].into_iter().flatten().map(|text| text.len());
+        size_of::<Self>()
+            + self.rules.heap_bytes()
+            + self.marks.len()
+            + texts.sum::<usize>()
+            + self.preview.as_ref().map_or(0, |preview| preview.bytes())
+    }
+}
+
+impl Extra {
+    const NONE: Self = Self { lifespan: Lifespan::ENDLESS, is_used_up: false, smart: None };
 }
 
 /// The facts, followed by the slug and the destination.
@@ -30,13 +101,18 @@ pub(super) struct Facts {
 pub(super) struct Target(ThinArc<Facts, u8>);
 
 impl Target {
-    fn new(
+    pub(super) fn new(
         (domain, slug): (DomainId, &str),
         (link, workspace): (LinkId, WorkspaceId),
         permanent: bool,
-        lifespan: Lifespan,
+        extra: Extra,
         url: &str,
     ) -> Self {
+        // A destination is at most 32 KiB, so its offsets fit 16 bits.
+        let campaign = Some(query::span(url))
+            .filter(|span| url[span.clone()].contains("utm_"))
+            .map_or(0..0, |span| span.start as u16..span.end as u16);
+        let extra = (extra.lifespan != Lifespan::ENDLESS || extra.smart.is_some()).then(|| Box::new(extra));
         let facts = Facts {
             link,
             workspace,
@@ -44,8 +120,8 @@ impl Target {
             is_in_use: false.into(),
             domain,
             slug_length: slug.len() as u16,
-            campaign: campaign_in(url),
-            lifespan: (lifespan != Lifespan::ENDLESS).then(|| Box::new(lifespan)),
+            campaign,
+            extra,
         };
         Self(ThinArc::from_header_and_slice(facts, [slug, url].concat().as_bytes()))
     }
@@ -56,34 +132,39 @@ impl Target {
             (DomainId::MAIN, slug),
             (LinkId(1), WorkspaceId::DEFAULT),
             false,
-            Lifespan::ENDLESS,
+            Extra::NONE,
             "https://example.com/",
         )
     }
 
-    /// Reads the link that `slug` names exactly, with the log position of its last change.
+    /// Reads the link that `slug` names exactly, with the log position of its last change. A tombstone
+    /// has none, and so is never cached.
     pub(super) fn load(
         engine: &Engine,
         sql: &Sql,
         domain: DomainId,
         slug: &str,
     ) -> Result<Option<(Self, Option<i64>)>> {
-        Ok(sql.optional(
-            "SELECT s.link_id, s.workspace_id, l.permanent, l.deleted_at, l.disabled, l.starts_at, l.expires_at, l.url, l.position
+        let found = sql.optional(
+            "SELECT s.link_id, s.workspace_id, l.position, l.permanent, l.deleted_at, l.disabled, l.starts_at, l.expires_at,
+             l.expiry_imposed, l.max_clicks, l.spent, l.url, l.names, l.options
              FROM slugs s LEFT JOIN links l ON l.id = s.link_id WHERE s.domain_id = $1 AND s.slug_key = $2",
             &values![domain, &SlugKey::of(slug, &engine.codes)],
             |row| {
-                let owner = (row.get(0)?, row.get(1)?);
-                // An erased link's position is not known, so its tombstone is never cached.
-                let Some(position) = row.get(8)? else {
-                    let gone = Lifespan { deleted_at: Some(Time(0)), ..Lifespan::ENDLESS };
-                    return Ok((Self::new((domain, slug), owner, false, gone, ""), None));
+                let (name, owner) = ((domain, slug), (row.get(0)?, row.get(1)?));
+                let Some(position) = row.get(2)? else {
+                    let gone = Extra { lifespan: Lifespan { deleted_at: Some(Time(0)), ..Lifespan::ENDLESS }, ..Extra::NONE };
+                    return Ok(Ok((Self::new(name, owner, false, gone, ""), None)));
                 };
-                let lifespan = Lifespan { deleted_at: row.get(3)?, disabled: row.get(4)?, starts_at: row.get(5)?, expires_at: row.get(6)? };
-                let url = engine.codec.decode(row.get(7)?);
-                Ok((Self::new((domain, slug), owner, row.get(2)?, lifespan, &url), Some(position)))
+                let lifespan = Lifespan { deleted_at: row.get(4)?, disabled: row.get(5)?, starts_at: row.get(6)?, expires_at: row.get(7)? };
+                let (max_clicks, spent, url) = (row.get::<Option<i64>>(9)?, row.get::<i64>(10)?, engine.codec.decode(row.get(11)?));
+                let number = row.get::<Option<&str>>(12)?.map(LinkNames::decode).transpose()?.and_then(|names| names.number(domain, slug));
+                let smart = Smart::new(Options::decode(&engine.codec, row.get(13)?)?, max_clicks, row.get(8)?, &alias_mark(owner.0, number.unwrap_or(0)));
+                let (permanent, is_used_up) = (row.get(3)?, max_clicks.is_some_and(|most| spent >= most));
+                Ok(smart.map(|smart| (Self::new(name, owner, permanent, Extra { lifespan, is_used_up, smart }, &url), Some(position))))
             },
-        )?)
+        )?;
+        found.transpose()
     }
 
     #[inline]
@@ -102,8 +183,21 @@ impl Target {
         &self.0.slice
     }
 
+    #[inline]
+    pub(super) fn status(&self, now: Time) -> Status {
+        self.facts()
+            .extra
+            .as_ref()
+            .map_or(Status::Active, |extra| extra.lifespan.status(now, extra.is_used_up))
+    }
+
     pub(super) fn lifespan(&self) -> &Lifespan {
-        self.facts().lifespan.as_deref().unwrap_or(&Lifespan::ENDLESS)
+        self.facts().extra.as_ref().map_or(&Lifespan::ENDLESS, |extra| &extra.lifespan)
+    }
+
+    #[inline]
+    pub(super) fn smart(&self) -> Option<&Smart> {
+        self.facts().extra.as_ref()?.smart.as_deref()
     }
 
     #[inline]
@@ -112,21 +206,19 @@ impl Target {
     }
 
     /// The destination's query if it has UTM parameters, and else nothing.
+    #[inline]
     pub(super) fn campaign(&self) -> &[u8] {
         let Range { start, end } = self.facts().campaign;
         &self.location()[start.into()..end.into()]
     }
 
-    /// The heap that this holds: its count, length, facts and text, and any lifespan.
+    /// The heap that this holds: its count, length, facts and text, and whatever is extra.
     pub(super) fn heap_bytes(&self) -> usize {
-        let lifespan = if self.facts().lifespan.is_some() { size_of::<Lifespan>() } else { 0 };
-        (2 * size_of::<usize>() + size_of::<Facts>() + self.0.slice.len()).next_multiple_of(16) + lifespan
+        let extra = self
+            .facts()
+            .extra
+            .as_ref()
+            .map_or(0, |_| size_of::<Extra>() + self.smart().map_or(0, Smart::heap_bytes));
+        (2 * size_of::<usize>() + size_of::<Facts>() + self.0.slice.len()).next_multiple_of(16) + extra
     }
-}
-
-/// A destination is at most 32 KiB, so its offsets fit 16 bits.
-fn campaign_in(url: &str) -> Range<u16> {
-    let end = url.find('#').unwrap_or(url.len());
-    let start = url[..end].find('?').map(|mark| mark + 1).filter(|&start| url[start..end].contains("utm_"));
-    start.map_or(0..0, |start| start as u16..end as u16)
 }

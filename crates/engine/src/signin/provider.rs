@@ -133,7 +133,7 @@ impl Engine {
         )
         .set_auth_type(if takes_basic { AuthType::BasicAuth } else { AuthType::RequestBody })
         .set_redirect_uri(
-            RedirectUrl::new(format!("{}/api/v1/auth/oidc/callback", self.base_url())).map_err(failed)?,
+            RedirectUrl::new(format!("{}/api/v1/auth/oidc/callback", self.admin_url())).map_err(failed)?,
         );
         *self.discovery.0.lock() = Some((client.clone(), Instant::now()));
         Ok(client)

@@ -121,7 +121,7 @@ impl Engine {
         let text = format!(
             "The password of your account at {} was changed, and its sessions were ended. Its API keys still work.\n\n\
              If that was not you, reset the password, revoke any key that you do not know, and tell an admin.",
-            self.base_url()
+            self.admin_url()
         );
         self.notify(sql, user, Topic::Security, &Letter::new("Your password was changed", text))?;
         self.log(sql, Change::new(kind, actor).about(user))

@@ -122,7 +122,7 @@ impl Engine {
     }
 
     async fn end_session(self: &Arc<Self>, caller: &Caller, id: Option<SessionId>, kind: Kind) -> Result<()> {
-        let user = caller.account()?;
+        let (user, _) = caller.session()?;
         self.change(caller, (kind, id), move |engine, sql, caller, _| {
             if sql.execute("DELETE FROM sessions WHERE id = $1 AND user_id = $2", &values![id, user])? == 0 {
                 return Err(Error::new(Code::NotFound, "you have no such session"));

@@ -110,7 +110,7 @@ impl Engine {
                 let text = format!(
                     "Someone tried to sign up at {} with this address, which has an account already. Nothing has changed.\n\n\
                      If that was you, log in, or reset your password.",
-                    engine.base_url()
+                    engine.admin_url()
                 );
                 Letter::new("You already have an account", text)
             } else {

@@ -31,31 +31,18 @@ fn buckets<'a>(origin: &Origin, email: &'a str) -> [Bucket<'a>; 3] {
 }
 
 impl Engine {
-    /// Runs `attempt` if there is room for another failure. It is paid for first, so that parallel guesses
-    /// gain nothing, and the price comes back unless it ends as [`Code::WrongCredentials`].
+    /// Runs `attempt` at the account of `email`, if there is room for another failure.
     pub(super) async fn attempt<T>(
         self: &Arc<Self>,
         origin: &Origin,
         email: &str,
         attempt: impl Future<Output = Result<T>>,
     ) -> Result<T> {
-        let buckets = buckets(origin, email);
-        let refund = |paid: &[Bucket<'_>]| {
-            paid.iter().for_each(|(who, rate)| self.put_back(Class::Attempts, who, *rate, 1))
-        };
-        for (paid, (who, rate)) in buckets.iter().enumerate() {
-            if let Err(refusal) = self.take(Class::Attempts, who, *rate) {
-                refund(&buckets[..paid]);
+        self.guess(Class::Attempts, &buckets(origin, email), attempt).await.inspect_err(|error| {
+            if matches!(error.code, Code::WrongCredentials | Code::RateLimited) {
                 self.note_failure();
-                return Err(refusal);
             }
-        }
-        let outcome = attempt.await;
-        match &outcome {
-            Err(error) if error.code == Code::WrongCredentials => self.note_failure(),
-            _ => refund(&buckets),
-        }
-        outcome
+        })
     }
 
     /// Whoever has just reset a password may try it at once.

@@ -66,7 +66,7 @@ impl Engine {
 
     /// Stores a ticket, and returns the link to the page that takes it.
     pub(super) fn issue_link(&self, sql: &Sql, purpose: Purpose, ticket: &Ticket) -> Result<String> {
-        Ok(self.base_url().token_link(purpose.as_str(), &self.issue(sql, purpose, ticket)?))
+        Ok(self.admin_url().token_link(purpose.as_str(), &self.issue(sql, purpose, ticket)?))
     }
 
     pub(super) fn ticket(&self, sql: &Sql, purpose: Purpose, token: &str) -> Result<Ticket> {

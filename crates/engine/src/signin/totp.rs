@@ -87,7 +87,7 @@ impl Engine {
             if !engine.spend_app_code(sql, user, &tidy(&code))? {
                 return Err(Error::invalid(
                     "code",
-                    "the code is wrong; check that the app has the new secret and the right time",
+                    "the code is wrong; start with a new secret, and check that the app has that and the right time",
                 ));
             }
             sql.execute("DELETE FROM sessions WHERE user_id = $1 AND id <> $2", &values![user, session])?;
@@ -125,7 +125,7 @@ impl Engine {
         if was_on {
             let text = format!(
                 "Your account at {} no longer needs a code to log in.\n\nIf you did not ask for that, tell an admin.",
-                self.base_url()
+                self.admin_url()
             );
             self.notify(sql, user, Topic::Security, &Letter::new("Two-step sign-in is off", text))?;
             self.log(sql, Change::new(Kind::TotpDisabled, actor).about(user))?;

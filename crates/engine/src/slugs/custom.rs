@@ -16,7 +16,8 @@ const MAX_CHARACTERS: usize = 128;
 pub(crate) struct Slug(String);
 
 impl Slug {
-    pub(crate) fn parse(text: &str, reserved: &Reserved) -> Result<Self> {
+    /// `reserved` is `None` on an added domain.
+    pub(crate) fn parse(text: &str, reserved: Option<&Reserved>) -> Result<Self> {
         let invalid = |message: String| Err(Error::new(Code::InvalidSlug, message).in_field("slug"));
         // Composing shortens text by a small factor at most, so far longer input is not normalised.
         let slug = if text.len() > 16 * MAX_CHARACTERS { text.into() } else { nfc(text) };
@@ -41,7 +42,9 @@ impl Slug {
                 ));
             }
         }
-        if reserved.contains(&slug) {
+        if reserved
+            .map_or_else(|| super::is_never_a_slug(&super::fold(&slug)), |reserved| reserved.contains(&slug))
+        {
             return Err(Error::new(
                 Code::SlugReserved,
                 format!("the slug `{slug}` is reserved; choose another"),

@@ -4,22 +4,22 @@ use std::collections::HashSet;
 
 use super::fold;
 
-/// First path segments that the server answers itself.
-const ROUTES: [&str; 9] = [
-    "api",
-    "dashboard",
-    "health",
-    "metrics",
-    "rest",
-    "yourls-api.php",
-    ".well-known",
-    "robots.txt",
-    "favicon.ico",
-];
+/// First path segments that the server answers itself, on the main domain.
+const ROUTES: [&str; 6] = ["api", "dashboard", "health", "metrics", "rest", "yourls-api.php"];
+/// Those that browsers and crawlers ask of any domain.
+const EVERYWHERE: [&str; 3] = [".well-known", "robots.txt", "favicon.ico"];
+
+fn first_segment(path: &str) -> &str {
+    path.split_once('/').map_or(path, |(first, _)| first)
+}
 
 /// Whether `path`, taken after the base URL and its slash, is under one of the server's routes.
 pub fn is_route(path: &str) -> bool {
-    ROUTES.contains(&path.split_once('/').map_or(path, |(first, _)| first))
+    ROUTES.contains(&first_segment(path)) || is_never_a_slug(path)
+}
+
+pub(crate) fn is_never_a_slug(path: &str) -> bool {
+    EVERYWHERE.contains(&first_segment(path))
 }
 
 /// The routes with everything under them, and the operator's list of whole slugs, in any case.

@@ -7,8 +7,6 @@ use icu_normalizer::ComposingNormalizerBorrowed;
 use icu_properties::props::{BinaryProperty, DefaultIgnorableCodePoint};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use crate::BaseUrl;
-
 /// No slug is this long, even percent-encoded.
 const MAX_PATH_BYTES: usize = 4096;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b'/');
@@ -29,8 +27,8 @@ pub(crate) fn from_path(path: &str) -> Option<Cow<'_, str>> {
     (!decoded.contains('\0')).then(|| Cow::Owned(nfc(&decoded).into_owned()))
 }
 
-pub(crate) fn short_url(base: &BaseUrl, slug: &str) -> String {
-    let mut url = [base.as_str(), "/"].concat();
+pub(crate) fn short_url(root: &str, slug: &str) -> String {
+    let mut url = [root, "/"].concat();
     url.extend(utf8_percent_encode(slug, ESCAPED));
     url
 }

@@ -33,7 +33,7 @@ pub(crate) struct Holder {
     pub slug: String,
     pub workspace: WorkspaceId,
     pub link: LinkId,
-    /// Or erased.
+    /// Or erased, or no longer any link's.
     pub is_deleted: bool,
     pub is_erased: bool,
 }
@@ -89,18 +89,17 @@ pub(crate) struct Grant {
     pub key: SlugKey,
     /// Set for a custom slug.
     pub folded: Option<String>,
-    /// Whether a deleted link of the same workspace has it now.
+    /// Whether the workspace has had it before.
     pub is_reused: bool,
 }
 
 /// Points each granted slug at its link.
 pub(crate) fn assign<'a>(
     sql: &Sql,
-    domain: DomainId,
-    grants: impl Iterator<Item = (&'a Grant, &'a str, WorkspaceId, LinkId)>,
+    grants: impl Iterator<Item = (&'a Grant, DomainId, &'a str, WorkspaceId, LinkId)>,
 ) -> Result<()> {
     let (mut new, mut reused) = (Vec::new(), Vec::new());
-    for (grant, slug, workspace, link) in grants {
+    for (grant, domain, slug, workspace, link) in grants {
         if grant.is_reused {
             reused.push(values![domain, &grant.key, grant.folded.as_deref(), link]);
         } else {
@@ -112,4 +111,11 @@ pub(crate) fn assign<'a>(
         "UPDATE slugs SET folded = $3, link_id = $4 WHERE domain_id = $1 AND slug_key = $2",
         &reused,
     )?)
+}
+
+/// Leaves a slug as a tombstone.
+pub(crate) fn release(sql: &Sql, domain: DomainId, key: &SlugKey) -> Result<()> {
+    Ok(sql
+        .execute("UPDATE slugs SET link_id = 0 WHERE domain_id = $1 AND slug_key = $2", &values![domain, key])
+        .map(drop)?)
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use brevi_sql::Sql;
+use brevi_sql::{Sql, values};
 use jiff::tz::TimeZone;
 
 use super::Interval;
@@ -13,7 +13,7 @@ use super::sums::Sums;
 use crate::clicks::format::{Field, QUARTER};
 use crate::clicks::{Links, Selection, read};
 use crate::error::damaged;
-use crate::ids::WorkspaceId;
+use crate::ids::{UserId, WorkspaceId};
 use crate::plans::Terms;
 use crate::{Caller, Engine, Result, Role, Time};
 
@@ -31,23 +31,48 @@ impl Engine {
         if caller.role != Role::User {
             return Ok(Vec::new());
         }
-        let workspace = caller.workspace;
+        Ok(self.past_allowance(caller.workspace, from).await?.map(|(_, spans)| spans).unwrap_or_default())
+    }
+
+    /// Stores the spans as they are, before clicks are erased, so that erasing buys no more detail.
+    pub(crate) async fn pin_allowance(self: &Arc<Self>, workspace: WorkspaceId) -> Result<()> {
+        let Some(((sponsor, allowed), spans)) = self.past_allowance(workspace, 0).await? else {
+            return Ok(());
+        };
+        self.write(move |_, sql| {
+            let rows =
+                Vec::from_iter(spans.iter().map(|span| {
+                    values![sponsor, allowed as i64, i64::from(span.start), i64::from(span.end)]
+                }));
+            Ok(sql.execute_each(
+                "INSERT INTO withheld_spans VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
+                &rows,
+            )?)
+        })
+        .await
+    }
+
+    /// The workspace's sponsor and allowance, if it has one, and the spans that are past it.
+    async fn past_allowance(
+        self: &Arc<Self>,
+        workspace: WorkspaceId,
+        from: u32,
+    ) -> Result<Option<((UserId, u64), Vec<Range<u32>>)>> {
         let allowance = self.read(move |_, sql| {
             let terms = Terms::of(sql, workspace)?;
-            terms
-                .plan
-                .limits
-                .detailed_clicks
-                .map(|clicks| Ok((u64::from(clicks), terms.sharers(sql)?)))
-                .transpose()
+            let (Some(allowed), sponsor) = (terms.plan.limits.detailed_clicks, terms.sponsor.unwrap_or(UserId(0))) else { return Ok(None) };
+            let pinned = sql.all(
+                "SELECT starts_at, ends_at FROM withheld_spans WHERE sponsor_id = $1 AND allowance >= $2 AND ends_at > $3",
+                &values![sponsor, i64::from(allowed), i64::from(from)],
+                |row| Ok(row.get::<i64>(0)? as u32..row.get::<i64>(1)? as u32),
+            )?;
+            Ok(Some((sponsor, u64::from(allowed), pinned, terms.sharers(sql)?)))
         });
-        let Some((allowed, sharers)) = allowance.await? else { return Ok(Vec::new()) };
-        if allowed == 0 {
-            return Ok(std::iter::once(0..u32::MAX).collect());
-        }
+        let Some((sponsor, allowed, mut spans, sharers)) = allowance.await? else { return Ok(None) };
+        spans.extend((allowed == 0).then_some(0..u32::MAX));
         let workspaces = Vec::from_iter(sharers.into_iter().map(|(workspace, _)| workspace));
         self.read_clicks(move |engine, sql| {
-            let (mut spans, mut current, mut left) = (Vec::new(), 0..0, 0);
+            let (mut current, mut left) = (0..0, 0);
             for (quarter, clicks) in engine.by_quarter(sql, &workspaces, month(from)?.start..u32::MAX)? {
                 if !current.contains(&quarter) {
                     (current, left) = (month(quarter)?, allowed);
@@ -57,7 +82,7 @@ impl Engine {
                 }
                 left = left.saturating_sub(clicks);
             }
-            Ok(spans)
+            Ok(Some(((sponsor, allowed), spans)))
         })
         .await
     }

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use brevi_sql::values;
 use foldhash::HashSet;
 use serde::Deserialize;
 use utoipa::openapi::path::{Parameter, ParameterBuilder, ParameterIn};
 use utoipa::{IntoParams, PartialSchema};
 
+use super::entrances::Entrance;
 use super::period::Period;
 use crate::clicks::{Dimension, Links, Selection};
 use crate::text::check_line;
@@ -21,8 +23,9 @@ pub struct ClickFilter {
     pub link: Option<String>,
     /// The links that have this tag now.
     pub tag: Option<String>,
+    /// The domain that was visited.
     pub domain: Option<String>,
-    /// The exact slug.
+    /// The exact slug or alias that was visited.
     pub slug: Option<String>,
     /// The first day, as `2026-03-10`, or the first instant, in RFC 3339.
     pub from: Option<String>,
@@ -45,13 +48,14 @@ impl IntoParams for DimensionFilters {
             let builder = ParameterBuilder::new().name(dimension.name()).parameter_in(ParameterIn::Query);
             builder.description(Some("Only clicks with this value")).schema(Some(String::schema())).build()
         };
-        Dimension::ALL.map(parameter).into()
+        Dimension::shown().map(parameter).collect()
     }
 }
 
 fn dimension_filter((name, text): (String, String)) -> Result<(Dimension, String)> {
-    let Some(dimension) = Dimension::ALL.into_iter().find(|dimension| dimension.name() == name) else {
-        let (name, known) = (format!("{name:.100}"), Dimension::ALL.map(Dimension::name).join(", "));
+    let Some(dimension) = Dimension::shown().find(|dimension| dimension.name() == name) else {
+        let (name, known) =
+            (format!("{name:.100}"), Vec::from_iter(Dimension::shown().map(Dimension::name)).join(", "));
         return Err(Error::invalid(
             &name,
             format!("there is no parameter `{name}`; the dimensions are slug, {known}"),
@@ -77,7 +81,7 @@ impl Engine {
         for (field, text) in [("tag", &tag), ("slug", &slug)] {
             check_line(field, text.as_deref().unwrap_or_default(), 2000)?;
         }
-        self.check_domain(domain.as_deref())?;
+        let host = domain.map(|domain| self.added_host(Some(&domain))).transpose()?;
         let (caller, link) = match link {
             Some(id) => self
                 .find_link(caller, &id, Permission::ReadStats)
@@ -88,13 +92,25 @@ impl Engine {
         let workspace = caller.workspace;
         let links = self.read(move |engine, sql| {
             let tagged = tag.map(|tag| links::tagged(sql, workspace, tag.trim())).transpose()?;
-            let named = slug
-                .map(|slug| engine.links_named(sql, workspace, slugs::nfc(&slug).into_owned()))
-                .transpose()?;
+            let known = "SELECT id FROM domains WHERE workspace_id = $1 AND host = $2";
+            if let Some(Some(host)) = &host
+                && sql.all(known, &values![workspace, host.as_str()], |_| Ok(()))?.is_empty()
+            {
+                return Err(Error::unusable_domain());
+            }
+            let (named, exclusions) = engine.entered_by(
+                sql,
+                workspace,
+                Entrance { slug: slug.map(|slug| slugs::nfc(&slug).into_owned()), host },
+            )?;
             let sets = [link, named, tagged].into_iter().flatten().map(HashSet::from_iter);
-            Ok(sets.reduce(|some, others| &some & &others).map_or(Links::All, Links::only))
+            Ok((sets.reduce(|some, others| &some & &others).map_or(Links::All, Links::only), exclusions))
         });
-        let (links, withheld) = (links.await?, self.withheld(&caller, 0).await?);
-        Ok((caller, Selection { workspace, links, seconds: period.seconds(), withheld, filters }, period))
+        let ((links, exclusions), withheld) = (links.await?, self.withheld(&caller, 0).await?);
+        Ok((
+            caller,
+            Selection { workspace, links, seconds: period.seconds(), withheld, exclusions, filters },
+            period,
+        ))
     }
 }

@@ -33,6 +33,8 @@ pub struct ClickPage {
     /// Null on the last page.
     #[schema(required)]
     pub next_cursor: Option<String>,
+    /// Whether the plan's allowance has run out within the period, so that later clicks are left out.
+    pub withholding: bool,
     pub tz: String,
 }
 
@@ -91,6 +93,7 @@ impl Engine {
             |text| cursor::parse("clicks", text).map(|[place @ .., shown]: [i64; 5]| After(place, shown));
         let after = query.cursor.as_deref().map_or(Ok(After::NOTHING), parse)?;
         let (caller, mut selection, period) = self.select(caller, query.filter).await?;
+        let withholding = selection.is_withholding();
         selection.seconds.end = after.0[0].saturating_add(1).clamp(0, selection.seconds.end.into()) as u32;
         // One more than a page tells whether there is another.
         let find = move |engine: &Self, sql: &Sql| {
@@ -107,6 +110,6 @@ impl Engine {
         let items = self
             .show_clicks(caller.workspace, &period, clicks.into_iter().map(|(_, found)| found).collect())
             .await?;
-        Ok(ClickPage { items, next_cursor, tz: period.zone_name() })
+        Ok(ClickPage { items, next_cursor, withholding, tz: period.zone_name() })
     }
 }

@@ -1,20 +1,51 @@
 //! Clicks as they reach the journal, from every node.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use tokio::sync::OwnedSemaphorePermit;
+use parking_lot::Mutex;
 
 use super::ClickFilter;
 use super::latest::{After, newest};
 use super::period::Period;
 use super::view::ClickView;
 use crate::clicks::{Selection, read};
-use crate::{Caller, Code, Engine, Error, Permission, Result};
+use crate::ids::UserId;
+use crate::{Caller, Code, Engine, Error, Permission, Result, Role};
 
-pub(crate) const MAX_STREAMS: usize = 200;
+const MAX_STREAMS: usize = 200;
+/// So that a few users cannot take them all. Admins have no such limit.
+const MAX_STREAMS_A_USER: usize = 20;
 const POLL_EVERY: Duration = Duration::from_millis(250);
 const CLICKS_A_POLL: usize = 250;
+
+/// Whose each open stream is.
+#[derive(Default)]
+pub(crate) struct Streams(Mutex<Vec<(Option<UserId>, Weak<()>)>>);
+
+impl Streams {
+    /// The place is held for as long as what is returned.
+    fn enter(&self, caller: &Caller) -> Result<Arc<()>> {
+        let (mut open, place) = (self.0.lock(), Arc::new(()));
+        open.retain(|(_, place)| place.strong_count() > 0);
+        if open.len() >= MAX_STREAMS {
+            return Err(Error::new(
+                Code::Unavailable,
+                format!("this server already has {MAX_STREAMS} live streams; try again later"),
+            ));
+        }
+        if caller.role != Role::Admin
+            && open.iter().filter(|(user, _)| *user == caller.user).count() >= MAX_STREAMS_A_USER
+        {
+            return Err(Error::new(
+                Code::QuotaExceeded,
+                format!("a user has at most {MAX_STREAMS_A_USER} live streams; close some"),
+            ));
+        }
+        open.push((caller.user, Arc::downgrade(&place)));
+        Ok(place)
+    }
+}
 
 pub struct LiveClicks {
     engine: Arc<Engine>,
@@ -22,7 +53,7 @@ pub struct LiveClicks {
     selection: Arc<Selection>,
     period: Period,
     position: i64,
-    _place: OwnedSemaphorePermit,
+    _place: Arc<()>,
 }
 
 pub struct LiveUpdate {
@@ -36,12 +67,7 @@ impl Engine {
     /// Starts to follow the clicks that are stored from now on.
     pub async fn live_clicks(self: &Arc<Self>, caller: &Caller, filter: ClickFilter) -> Result<LiveClicks> {
         let (caller, selection, period) = self.select(caller, filter).await?;
-        let _place = self.streams.clone().try_acquire_owned().map_err(|_| {
-            Error::new(
-                Code::Unavailable,
-                format!("this server already has {MAX_STREAMS} live streams; try again later"),
-            )
-        })?;
+        let _place = self.streams.enter(&caller)?;
         let position = self.store.click_counts.read(read::journal_end).await?;
         Ok(LiveClicks {
             engine: self.clone(),

@@ -1,12 +1,15 @@
 //! What can be asked about clicks.
 
 mod allowance;
+mod entrances;
 mod filter;
 mod latest;
 mod live;
 mod period;
 mod report;
 mod series;
+mod share;
+mod sparklines;
 mod sums;
 mod unknown;
 pub(crate) mod view;
@@ -17,10 +20,12 @@ use brevi_sql::Sql;
 
 pub use self::filter::{ClickFilter, DimensionFilters};
 pub use self::latest::{ClickPage, ClickQuery};
-pub(crate) use self::live::MAX_STREAMS;
+pub(crate) use self::live::Streams;
 pub use self::live::{LiveClicks, LiveUpdate};
 pub use self::report::{Stats, StatsQuery};
 pub use self::series::Interval;
+pub use self::share::{Share, SharedLink};
+pub use self::sparklines::{SparklineQuery, Sparklines};
 pub use self::unknown::UnknownSlugList;
 pub(crate) use self::unknown::UnknownSlugs;
 pub(crate) use self::view::Found;

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use super::entrances::by_slug;
 use super::period::Period;
 use super::series::{Point, series};
 use super::sums::Sums;
@@ -15,7 +16,7 @@ use super::{ClickFilter, Interval};
 use crate::clicks::{Dimension, OTHER, Rank, Selection};
 use crate::cursor::check_limit;
 use crate::top::Top;
-use crate::{Caller, Engine, Result, slugs};
+use crate::{Caller, Engine, Result};
 
 #[derive(Clone, Debug, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -37,12 +38,13 @@ pub struct StatsQuery {
 pub struct Stats {
     #[serde(flatten)]
     pub figures: Figures,
-    /// The clicks past the plan's monthly allowance. Each breakdown has them as `withheld`.
+    /// The clicks past the plan's monthly allowance. Each breakdown has them as `withheld`. With a filter
+    /// by a dimension they are in no other figure, since it is not told which of them pass it.
     pub withheld: u64,
     pub tz: String,
     pub interval: Interval,
     /// For each dimension, its values from the most clicked down. Each adds up to `clicks`.
-    pub by: BTreeMap<&'static str, Vec<Share>>,
+    pub by: BTreeMap<&'static str, Vec<Row>>,
     pub top_links: Vec<TopLink>,
     /// Only with `compare`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -62,7 +64,8 @@ pub struct Figures {
 }
 
 #[derive(Debug, PartialEq, Eq, Serialize, ToSchema)]
-pub struct Share {
+#[schema(as = BreakdownRow)]
+pub struct Row {
     pub value: String,
     pub clicks: u64,
 }
@@ -85,16 +88,16 @@ impl Figures {
 }
 
 /// The `limit` commonest values, and then what is left of `total`.
-fn breakdown<'a>(values: impl Iterator<Item = (&'a str, u64)>, limit: usize, total: u64) -> Vec<Share> {
+fn breakdown<'a>(values: impl Iterator<Item = (&'a str, u64)>, limit: usize, total: u64) -> Vec<Row> {
     let mut top = Top::new(limit);
     values
         .filter(|(value, _)| *value != OTHER)
         .for_each(|(value, clicks)| top.offer((clicks, Reverse(value)), || ()));
     let mut shares = Vec::from_iter(
-        top.finish().into_iter().map(|((clicks, value), ())| Share { value: value.0.into(), clicks }),
+        top.finish().into_iter().map(|((clicks, value), ())| Row { value: value.0.into(), clicks }),
     );
     let rest = total - shares.iter().map(|share| share.clicks).sum::<u64>();
-    shares.extend((rest > 0).then(|| Share { value: OTHER.into(), clicks: rest }));
+    shares.extend((rest > 0).then(|| Row { value: OTHER.into(), clicks: rest }));
     shares
 }
 
@@ -104,19 +107,25 @@ impl Engine {
         let (caller, selection, period) = self.select(caller, query.filter).await?;
         let now = self.clock().now().into();
         let previous = query.compare.unwrap_or_default().then(|| period.previous(now)).transpose()?;
-        let (mut stats, ranks) = self
+        let (mut stats, ranks, marked) = self
             .read_clicks(move |engine, sql| {
                 let detail = Sums::of(engine, sql, &selection)?;
-                // Withheld clicks are still counted, unless a filter would give their detail away.
-                let is_counted_apart = selection.filters.is_empty() && !selection.withheld.is_empty();
-                let selection = if is_counted_apart {
-                    Selection { withheld: Vec::new(), ..selection }
-                } else {
-                    selection
+                let unfiltered = |withheld| {
+                    Sums::of(engine, sql, &Selection { withheld, filters: Vec::new(), ..selection.clone() })
                 };
-                let whole = is_counted_apart.then(|| Sums::of(engine, sql, &selection)).transpose()?;
-                let sums = whole.as_ref().unwrap_or(&detail);
-                let withheld = sums.total.clicks - detail.total.clicks;
+                let (is_filtered, is_withholding) =
+                    (!selection.filters.is_empty(), !selection.withheld.is_empty());
+                let whole = is_withholding.then(|| unfiltered(Vec::new())).transpose()?;
+                let shown = if is_withholding && is_filtered {
+                    unfiltered(selection.withheld.clone())?.total
+                } else {
+                    detail.total
+                };
+                let withheld = whole.as_ref().map_or(0, |whole| whole.total.clicks - shown.clicks);
+                // Withheld clicks are still counted, unless a filter would give their detail away.
+                let sums = whole.as_ref().filter(|_| !is_filtered).unwrap_or(&detail);
+                let selection =
+                    if is_filtered { selection } else { Selection { withheld: Vec::new(), ..selection } };
                 let by_step =
                     |interval| Figures::new(sums, &period, interval, now).map(|figures| (figures, interval));
                 let (figures, interval) = interval
@@ -129,12 +138,18 @@ impl Engine {
                         now,
                     )
                 });
-                let by = Dimension::ALL.into_iter().zip(&detail.values).map(|(dimension, values)| {
+                let by = Dimension::shown().zip(&detail.values).map(|(dimension, values)| {
                     let mut shares = breakdown(values.iter(), limit, detail.total.clicks);
-                    shares
-                        .extend((withheld > 0).then(|| Share { value: "withheld".into(), clicks: withheld }));
+                    shares.extend(
+                        (withheld > 0 && !is_filtered)
+                            .then(|| Row { value: "withheld".into(), clicks: withheld }),
+                    );
                     (dimension.name(), shares)
                 });
+                let marked = sums.values[Dimension::Alias as usize]
+                    .iter()
+                    .map(|(mark, clicks)| (mark.to_owned(), clicks))
+                    .collect();
                 let mut top = Top::new(limit);
                 sums.links
                     .iter()
@@ -143,26 +158,28 @@ impl Engine {
                 Ok((
                     Stats { figures, withheld, tz, interval, by, top_links: Vec::new(), previous },
                     top.finish(),
+                    marked,
                 ))
             })
             .await?;
-        let mut labels =
+        let labels =
             self.labels(caller.workspace, ranks.iter().map(|(rank, ())| rank.link).collect()).await?;
-        let top_links = ranks.into_iter().filter_map(|(Rank { clicks, link }, ())| {
-            let label = labels.remove(&link)?;
-            let short_url = slugs::short_url(self.base_url(), &label.slug);
-            Some(TopLink {
+        let top = || {
+            ranks
+                .iter()
+                .filter_map(|(rank, ())| Some((rank.link, labels.get(&rank.link)?, rank.clicks as u64)))
+        };
+        stats.top_links = Vec::from_iter(top().map(|(link, label, clicks)| {
+            let own = self.alias(label.names.primary());
+            TopLink {
                 id: link.to_string(),
-                slug: label.slug,
-                short_url,
-                title: label.title,
-                clicks: clicks as u64,
-            })
-        });
-        stats.top_links = top_links.collect();
-        // A deleted link may have the same slug as the one that took its place.
-        let mut slugs = BTreeMap::<&str, u64>::new();
-        stats.top_links.iter().for_each(|link| *slugs.entry(&link.slug).or_default() += link.clicks);
+                slug: own.slug,
+                short_url: own.short_url,
+                title: label.title.clone(),
+                clicks,
+            }
+        }));
+        let slugs = by_slug(top(), &marked);
         stats.by.insert("slug", breakdown(slugs.into_iter(), limit, stats.figures.clicks));
         Ok(stats)
     }

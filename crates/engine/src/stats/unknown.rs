@@ -25,7 +25,7 @@ const MAX_STORED: i64 = 1000;
 const FORGET_AFTER: Duration = Duration::from_secs(30 * 24 * 3600);
 
 #[derive(Default)]
-pub(crate) struct UnknownSlugs(Mutex<HashMap<EcoString, i64>>);
+pub(crate) struct UnknownSlugs(Mutex<HashMap<(DomainId, EcoString), i64>>);
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct UnknownSlugList {
@@ -42,12 +42,12 @@ pub struct UnknownSlug {
 }
 
 impl UnknownSlugs {
-    pub(crate) fn note(&self, slug: &str) {
-        if slug.chars().count() > 128 || slug.contains(char::is_control) {
+    pub(crate) fn note(&self, domain: DomainId, slug: &str) {
+        if slug.is_empty() || slug.chars().count() > 128 || slug.contains(char::is_control) {
             return;
         }
         let mut requests = self.0.lock();
-        *requests.entry(slug.into()).or_default() += 1;
+        *requests.entry((domain, slug.into())).or_default() += 1;
         // Misra and Gries: when all lose one, the common ones outlast a scanner's.
         if requests.len() > MAX_IN_MEMORY {
             requests.values_mut().for_each(|count| *count -= 1);
@@ -68,7 +68,7 @@ impl Engine {
             sql.execute_each(
                 "INSERT INTO unknown_slugs (slug, domain_id, requests, last_request_at) VALUES ($1, $2, $3, $4)
                  ON CONFLICT (slug, domain_id) DO UPDATE SET requests = unknown_slugs.requests + $3, last_request_at = $4",
-                &Vec::from_iter(top.finish().into_iter().map(|(count, slug)| values![slug.as_str(), DomainId::MAIN, count, now])),
+                &Vec::from_iter(top.finish().into_iter().map(|(count, (domain, slug))| values![slug.as_str(), *domain, count, now])),
             )?;
             sql.execute(
                 "DELETE FROM unknown_slugs WHERE last_request_at < $1 OR (slug, domain_id) IN (SELECT slug, domain_id
@@ -88,20 +88,28 @@ impl Engine {
     ) -> Result<UnknownSlugList> {
         caller.require(Permission::Administer)?;
         let limit = check_limit(limit, 100)?;
-        let mut items = self
-            .read_clicks(|engine, sql| {
-                let statement = "SELECT slug, requests, last_request_at FROM unknown_slugs WHERE last_request_at >= $1 ORDER BY requests DESC, slug";
-                Ok(sql.all(statement, &values![engine.clock().now().minus(FORGET_AFTER)], |row| {
-                    let (domain, last_request_at) = (engine.base_url().domain().into(), row.get::<Time>(2)?.into());
-                    Ok(UnknownSlug { domain, slug: row.get(0)?, requests: row.get(1)?, last_request_at })
-                })?)
-            })
-            .await?;
+        let stored = self.read_clicks(|engine, sql| {
+            let statement = "SELECT domain_id, slug, requests, last_request_at FROM unknown_slugs WHERE last_request_at >= $1 ORDER BY requests DESC, slug";
+            Ok(sql.all(statement, &values![engine.clock().now().minus(FORGET_AFTER)], |row| {
+                Ok((row.get::<DomainId>(0)?, row.get::<String>(1)?, row.get::<i64>(2)?, row.get::<Time>(3)?))
+            })?)
+        });
+        let stored = stored.await?;
         self.read(move |engine, sql| {
-            let keys: Vec<_> = items.iter().map(|item| SlugKey::of(&item.slug, &engine.codes)).collect();
-            let made_since = table::exact(sql, DomainId::MAIN, keys.iter())?;
-            items.retain(|item| made_since.iter().all(|holder| holder.slug != item.slug));
-            items.truncate(limit);
+            let mut items = Vec::new();
+            for (domain, slug, requests, last) in stored {
+                if items.len() < limit
+                    && table::exact(sql, domain, [&SlugKey::of(&slug, &engine.codes)].into_iter())?.is_empty()
+                {
+                    let host = sql.value("SELECT host FROM domains WHERE id = $1", &values![domain])?;
+                    items.push(UnknownSlug {
+                        domain: host.unwrap_or_else(|| engine.base_url().domain().into()),
+                        slug,
+                        requests,
+                        last_request_at: last.into(),
+                    });
+                }
+            }
             Ok(UnknownSlugList { items })
         })
         .await

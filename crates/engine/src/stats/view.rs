@@ -51,16 +51,22 @@ impl Engine {
             return Ok(Vec::new());
         }
         let labels = self.labels(workspace, clicks.iter().map(|found| found.click.link).collect()).await?;
-        let show = |found: Found| ClickView {
-            time: period.show(Time::from_second(found.click.second).into()),
-            link_id: found.click.link.to_string(),
-            domain: self.base_url().domain().to_owned(),
-            slug: labels.get(&found.click.link).map(|label| label.slug.clone()).unwrap_or_default(),
-            bot: found.click.is_bot,
-            count: found.click.count,
-            values: Dimension::ALL
-                .map(|dimension| (dimension.name(), found.value(dimension).to_owned()))
-                .into(),
+        let show = |found: Found| {
+            let name = labels
+                .get(&found.click.link)
+                .map(|label| self.alias(label.names.marked(found.value(Dimension::Alias))));
+            let (domain, slug) = name.map(|name| (name.domain, name.slug)).unwrap_or_default();
+            ClickView {
+                time: period.show(Time::from_second(found.click.second).into()),
+                link_id: found.click.link.to_string(),
+                domain,
+                slug,
+                bot: found.click.is_bot,
+                count: found.click.count,
+                values: Dimension::shown()
+                    .map(|dimension| (dimension.name(), found.value(dimension).to_owned()))
+                    .collect(),
+            }
         };
         Ok(clicks.into_iter().map(show).collect())
     }

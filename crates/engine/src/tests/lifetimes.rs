@@ -162,7 +162,7 @@ fn a_plans_expiry_is_announced_and_can_be_lifted_until_the_grace_ends(store: Sto
             [Some(Status::Active), None, None]
         );
         assert!(matches!(
-            engine.visit(&Visit { path: &lost.slug, ..Visit::default() }).await,
+            engine.visit(&Visit { path: &format!("/{}", lost.slug), ..Visit::default() }, None).await,
             Ok(Answer::Gone(_))
         ));
         assert_eq!(notices().await, 1);

@@ -17,7 +17,7 @@ use super::click_row::{COLUMNS, TOTAL, write_id};
 use crate::clicks::{Click, DAILY_TOTAL, DAY, Dimension, Key, Merge, PERSON, Selection, read};
 use crate::error::damaged;
 use crate::ids::LinkId;
-use crate::links::Label;
+use crate::links::{Label, LinkName};
 use crate::stats::Found;
 use crate::{Caller, ClickFilter, Engine, Permission, Result, Time};
 
@@ -48,6 +48,11 @@ impl Engine {
 }
 
 impl ClickExport {
+    /// Whether the plan's allowance leaves clicks out.
+    pub fn is_withholding(&self) -> bool {
+        self.selection.is_withholding()
+    }
+
     /// The next part of the file, or `None` at its end.
     pub async fn next(&mut self) -> Result<Option<Vec<u8>>> {
         if self.is_over {
@@ -108,7 +113,7 @@ fn write(
     let names: Vec<_> = COLUMNS[..COLUMNS.len() - 1]
         .iter()
         .map(|names| names[0])
-        .chain(Dimension::ALL.map(Dimension::name))
+        .chain(Dimension::shown().map(Dimension::name))
         .collect();
     let (mut csv, mut json) = (csv::Writer::from_writer(Vec::new()), Vec::new());
     if is_first && format == Format::Csv {
@@ -118,8 +123,10 @@ fn write(
         // A link can be missing only if its database was restored without the clicks'.
         let Some(label) = labels.get(&alike[0].click.link) else { continue };
         for (index, found) in alike.iter().enumerate() {
-            let values = Dimension::ALL.map(|dimension| found.value(dimension).into());
-            let cells = facts(&found.click, index, label).into_iter().chain(values);
+            let values = Dimension::shown().map(|dimension| found.value(dimension).into());
+            let cells = facts(&found.click, index, label.names.marked(found.value(Dimension::Alias)))
+                .into_iter()
+                .chain(values);
             if format == Format::Csv {
                 cells.into_iter().try_for_each(|cell| csv.write_field(guard(&cell).as_bytes()))?;
                 csv.write_record(None::<&[u8]>)?;
@@ -142,9 +149,9 @@ fn write(
 }
 
 /// The cells of [`COLUMNS`]. `index` counts the clicks before this one that have its key.
-fn facts<'a>(click: &Click, index: usize, label: &'a Label) -> [Cow<'a, str>; COLUMNS.len() - 1] {
+fn facts<'a>(click: &Click, index: usize, name: &'a LinkName) -> [Cow<'a, str>; COLUMNS.len() - 1] {
     let mut unique = SipHasher13::new();
-    (&label.slug, click.visitor, click.second, click.origin, index).hash(&mut unique);
+    (&name.slug, click.visitor, click.second, click.origin, index).hash(&mut unique);
     let number = |number: u32| {
         if let Some(&digit) = ["0", "1"].get(number as usize) {
             digit.into()
@@ -153,10 +160,10 @@ fn facts<'a>(click: &Click, index: usize, label: &'a Label) -> [Cow<'a, str>; CO
         }
     };
     [
-        label.slug.as_str().into(),
+        name.slug.as_str().into(),
         Timestamp::from(Time::from_second(click.second)).to_string().into(),
         // The main domain has no name in a file, so that the file fits an instance at any address.
-        "".into(),
+        name.place.host.as_deref().unwrap_or_default().into(),
         if click.is_bot { "true" } else { "false" }.into(),
         number(click.count),
         match click.visitor {

@@ -1,6 +1,6 @@
 //! Imports a file of clicks.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::sync::Arc;
 
@@ -12,9 +12,10 @@ use tokio::runtime::Handle;
 use super::DateOrder;
 use super::click_row::{self, RowReader, Target};
 use crate::changes::{Change, Kind};
-use crate::clicks::Staging;
 use crate::clicks::format::Batch;
+use crate::clicks::{Dimension, Staging};
 use crate::ids::{LinkId, WorkspaceId};
+use crate::links::alias_mark;
 use crate::{Caller, Engine, Permission, Result};
 
 /// When this many slugs are remembered, all are forgotten.
@@ -53,8 +54,8 @@ struct Import<'a, F> {
     workspace: WorkspaceId,
     staging: Option<Staging<'a>>,
     targets: IndexSet<Target, RandomState>,
-    /// The link of each target that has been looked up.
-    links: Vec<Option<LinkId>>,
+    /// The link of each target that has been looked up, and the mark of that slug.
+    links: Vec<Option<(LinkId, String)>>,
     on_refusal: F,
     report: ImportReport,
 }
@@ -134,13 +135,22 @@ impl<F: FnMut(u64, &str)> Import<'_, F> {
         let mut rows = rows.into_iter();
         batch.clicks.retain_mut(|click| {
             let (line, target) = rows.next().unwrap_or_default();
-            match self.links[target] {
-                Some(link) => click.link = link,
+            match &self.links[target] {
+                Some((link, mark)) if mark.is_empty() => click.link = *link,
+                Some((link, mark)) => {
+                    (click.link, click.values[Dimension::Alias as usize]) =
+                        (*link, batch.dictionary.number(Dimension::Alias, mark))
+                }
                 None => refusals.push((
                     line,
                     format!(
-                        "this workspace has no link with the slug {:?}",
-                        format!("{:.130}", self.targets[target].slug)
+                        "this workspace has no link with the slug {:?}{}",
+                        format!("{:.130}", self.targets[target].slug),
+                        self.targets[target]
+                            .host
+                            .as_ref()
+                            .map(|host| format!(" on the domain {host}"))
+                            .unwrap_or_default()
                     ),
                 )),
             }
@@ -161,19 +171,39 @@ impl<F: FnMut(u64, &str)> Import<'_, F> {
 
     async fn look_up_new_targets(&mut self) -> Result<()> {
         let (new, workspace) = (&self.targets[self.links.len()..], self.workspace);
-        let named =
-            self.engine.labels(workspace, new.iter().filter_map(|target| target.link).collect()).await?;
-        let slugs: BTreeSet<_> =
-            new.iter().map(|target| target.slug.clone()).filter(|slug| !slug.contains('\0')).collect();
-        let holders = self
-            .engine
-            .read(move |engine, sql| engine.holders(sql, workspace, &Vec::from_iter(slugs)))
-            .await?;
-        let link = |target: &Target| {
-            let has_slug = |link: &LinkId| named.get(link).is_some_and(|label| label.slug == target.slug);
-            target.link.filter(has_slug).or(holders.get(&target.slug).copied())
+        let mut slugs = BTreeMap::<_, BTreeSet<_>>::new();
+        for target in new.iter().filter(|target| !target.slug.contains('\0')) {
+            slugs.entry(target.host.clone()).or_default().insert(target.slug.clone());
+        }
+        let holders = self.engine.read(move |engine, sql| {
+            let on_domain = |(host, slugs): (Option<String>, BTreeSet<_>)| {
+                let place = engine.place(sql, workspace, host.as_deref())?;
+                let holders = place
+                    .map(|place| engine.holders(sql, workspace, place.id, &Vec::from_iter(slugs)))
+                    .transpose()?;
+                Ok((host, holders.unwrap_or_default()))
+            };
+            slugs.into_iter().map(on_domain).collect::<Result<BTreeMap<_, _>>>()
+        });
+        let holders = holders.await?;
+        let candidates = |target: &Target| {
+            target
+                .link
+                .into_iter()
+                .chain(holders.get(&target.host).and_then(|holders| holders.get(&target.slug)).copied())
         };
-        self.links.extend(new.iter().map(link));
+        let labels = self.engine.labels(workspace, new.iter().flat_map(candidates).collect()).await?;
+        self.links.extend(new.iter().map(|target| {
+            candidates(target).find_map(|link| {
+                let number = labels
+                    .get(&link)?
+                    .names
+                    .all
+                    .iter()
+                    .position(|name| name.slug == target.slug && name.place.host == target.host)?;
+                Some((link, alias_mark(link, number)))
+            })
+        }));
         Ok(())
     }
 }

@@ -51,7 +51,7 @@ pub(super) fn layout() -> Layout {
         _ => vec![dimension.name()],
     };
     Layout {
-        columns: COLUMNS.map(Vec::from).into_iter().chain(Dimension::ALL.map(names)).collect(),
+        columns: COLUMNS.map(Vec::from).into_iter().chain(Dimension::shown().map(names)).collect(),
         required: 2,
     }
 }
@@ -59,6 +59,8 @@ pub(super) fn layout() -> Layout {
 /// What names a row's link.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Target {
+    /// `None` for the main domain.
+    pub host: Option<String>,
     pub slug: String,
     /// An export gives this, since the slug may go to another link.
     pub link: Option<LinkId>,
@@ -84,9 +86,7 @@ impl RowReader<'_> {
             return Err("it has no slug".into());
         }
         let slug = self.engine.base_url().slug_within(slug).unwrap_or_else(|| slugs::nfc(slug)).into_owned();
-        self.engine
-            .check_domain(Some(domain).filter(|domain| !domain.is_empty()))
-            .map_err(|error| error.message)?;
+        let host = self.engine.added_host(Some(domain)).map_err(|error| error.message)?;
         let second = times::parse(time, self.date_order)?.as_second();
         // A day's grace allows for a local time that came without its offset.
         if !(0..i64::from(self.engine.clock().now().second()) + 86_400).contains(&second) {
@@ -107,10 +107,16 @@ impl RowReader<'_> {
         };
         // What is hashed is the meaning and not the spelling, so a file that is saved again is known.
         let mut content = SipHasher13::new();
-        [slug.as_bytes(), &click.count.to_le_bytes(), &[click.is_bot.into()], id.as_bytes()]
-            .iter()
-            .for_each(|part| content.write(part));
-        for (dimension, cell) in Dimension::ALL.into_iter().zip(&cells[COLUMNS.len()..]) {
+        [
+            slug.as_bytes(),
+            &click.count.to_le_bytes(),
+            &[click.is_bot.into()],
+            id.as_bytes(),
+            host.as_deref().unwrap_or_default().as_bytes(),
+        ]
+        .iter()
+        .for_each(|part| content.write(part));
+        for (dimension, cell) in Dimension::shown().zip(&cells[COLUMNS.len()..]) {
             let text = match (dimension, cell.filter(|text| !text.is_empty()), agent) {
                 (Dimension::Device, None, Some(agent)) => Some(agent.device),
                 (Dimension::Os, None, Some(agent)) => Some(agent.os),
@@ -134,7 +140,7 @@ impl RowReader<'_> {
         if visitor.is_empty() {
             click.visitor = row.max(DAILY_TOTAL + 1);
         }
-        Ok((Target { slug, link: LinkId::parse(link) }, click))
+        Ok((Target { host, slug, link: LinkId::parse(link) }, click))
     }
 
     fn visitor(&self, text: &str, slug: &str, day: u32) -> u64 {

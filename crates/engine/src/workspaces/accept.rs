@@ -57,7 +57,7 @@ impl Engine {
         let must_log_in = || {
             Error::new(
                 Code::Forbidden,
-                "this invitation makes no account; log in with the address that it is for, and accept it then",
+                "this invitation makes no account; log in with the address that it is for, or first ask an admin for one",
             )
         };
         if !self.preview_invitation(InvitationToken { token: token.clone() }).await?.makes_account {
@@ -86,8 +86,11 @@ impl Engine {
                     "this invitation is for another address; log in with that one",
                 ));
             }
+            let workspace = invitation.workspace_id.ok_or_else(|| {
+                Error::new(Code::Conflict, "this invitation is for a new account, and you have one; an admin can change its role and plan")
+            })?;
             engine.join(sql, caller.actor(), &invitation, user.id)?;
-            Workspace::load(sql, invitation.workspace_id.unwrap_or(user.home_workspace_id), Some(user.id))
+            Workspace::load(sql, workspace, Some(user.id))
         })
         .await
     }
@@ -125,7 +128,13 @@ impl Engine {
             origin.stranger(),
             NewUser { email: &invitation.email, role, plan, password_hash },
         )?;
-        self.join(sql, origin.signed_in(user), invitation, user).map(|()| Some(user))
+        self.join(sql, origin.signed_in(user), invitation, user)?;
+        // What they make is meant for the team that they were invited to.
+        sql.execute(
+            "UPDATE users SET home_workspace_id = coalesce($2, home_workspace_id) WHERE id = $1",
+            &values![user, invitation.workspace_id],
+        )?;
+        Ok(Some(user))
     }
 
     fn join(&self, sql: &Sql, actor: Actor<'_>, invitation: &Invitation, user: UserId) -> Result<()> {

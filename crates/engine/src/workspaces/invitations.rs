@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use brevi_sql::{Row, Sql, columns, values};
+use brevi_sql::{Row, Sql, Value, columns, values};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Workspace, members};
+use crate::access::Actor;
 use crate::accounts::{email, users};
 use crate::changes::{Change, Kind};
 use crate::clock::{DAY, Moment};
@@ -167,14 +168,20 @@ impl Engine {
             Some(workspace) => format!(
                 "the workspace \"{}\" at {}",
                 Workspace::load(sql, workspace, None)?.name,
-                self.base_url()
+                self.admin_url()
             ),
-            None => self.base_url().to_string(),
+            None => self.admin_url().to_string(),
         };
-        let link = self.base_url().token_link("invitation", &token);
+        let link = self.admin_url().token_link("invitation", &token);
         let text = format!(
             "You are invited to make short links in {place}. Open this link within {LIFETIME_DAYS} days to accept:\n\n{link}"
         );
+        let text = match account {
+            Some(_) => text,
+            None => {
+                text + "\n\nYou need an account with this address. If you have none and cannot sign up, ask an admin to invite you."
+            }
+        };
         self.post(sql, &email, &Letter::new(format!("An invitation to {}", self.base_url().host()), text))?;
         let (plan, invited_by, expires_at) = (plan.map(str::to_owned), caller.user, expires_at.into());
         let invitation =
@@ -209,20 +216,34 @@ impl Engine {
     ) -> Result<()> {
         let request = ("revoke invitation", scope(caller, everyones)?, InvitationId::parse(id));
         self.change(caller, request, |engine, sql, caller, (_, workspace, id)| {
-            let invitation =
-                sql.optional(&format!("{} WHERE id = $1", Invitation::ALL), &values![id], Invitation::read)?;
-            let invitation =
-                invitation.filter(|invitation| workspace.is_none() || invitation.workspace_id == workspace);
-            let invitation =
-                invitation.ok_or_else(|| Error::new(Code::NotFound, "there is no such invitation"))?;
-            sql.execute("DELETE FROM invitations WHERE id = $1", &values![id])?;
-            engine.log(
-                sql,
-                Change::new(Kind::InvitationRevoked, caller.actor())
-                    .within(invitation.workspace_id)
-                    .values(&invitation, ()),
-            )
+            let theirs = "id = $1 AND coalesce(workspace_id, 0) = coalesce($2, workspace_id, 0)";
+            match engine.revoke_invitations(sql, caller.actor(), theirs, &values![id, workspace])? {
+                0 => Err(Error::new(Code::NotFound, "there is no such invitation")),
+                _ => Ok(()),
+            }
         })
         .await
+    }
+
+    /// Revokes those for which `condition` holds, and returns how many they were.
+    pub(crate) fn revoke_invitations(
+        &self,
+        sql: &Sql,
+        actor: Actor<'_>,
+        condition: &str,
+        params: &[Value<'_>],
+    ) -> Result<usize> {
+        let invitations =
+            sql.all(&format!("{} WHERE {condition}", Invitation::ALL), params, Invitation::read)?;
+        for invitation in &invitations {
+            sql.execute("DELETE FROM invitations WHERE id = $1", &values![invitation.id])?;
+            self.log(
+                sql,
+                Change::new(Kind::InvitationRevoked, actor)
+                    .within(invitation.workspace_id)
+                    .values(invitation, ()),
+            )?;
+        }
+        Ok(invitations.len())
     }
 }

@@ -30,11 +30,11 @@ pub struct WorkspaceName {
 #[into_params(parameter_in = Query)]
 pub struct WorkspaceQuery {
     /// Text within the name.
-    q: Option<String>,
+    pub q: Option<String>,
     #[param(minimum = 1, maximum = 1000, default = 50)]
-    limit: Option<usize>,
+    pub limit: Option<usize>,
     /// The `next_cursor` of the page before.
-    cursor: Option<String>,
+    pub cursor: Option<String>,
 }
 
 fn check_free(sql: &Sql, name: &str) -> Result<()> {
@@ -159,15 +159,56 @@ impl Engine {
 
     /// Its row stays, without a name, so that its number and its slugs never pass to another.
     pub(crate) fn close_workspace(&self, sql: &Sql, actor: Actor<'_>, workspace: WorkspaceId) -> Result<()> {
-        for table in ["members", "api_keys", "invitations"] {
+        self.revoke_keys(sql, actor, "workspace_id = $1", &values![workspace])?;
+        for table in ["members", "invitations", "utm_presets"] {
             sql.execute(&format!("DELETE FROM {table} WHERE workspace_id = $1"), &values![workspace])?;
         }
         sql.execute(
             "UPDATE workspaces SET name = NULL, sponsor_id = NULL WHERE id = $1",
             &values![workspace],
         )?;
+        self.remove_domains_of(sql, actor, workspace)?;
         self.log(sql, Change::new(Kind::WorkspaceErased, actor).within(workspace))?;
         erasure::note(sql, self.clock().now(), [Trace::Workspace(workspace)])
+    }
+
+    /// Makes the caller's workspace the one that their sessions act in unless they name another.
+    pub async fn make_home(self: &Arc<Self>, caller: &Caller) -> Result<User> {
+        let user = caller.account()?;
+        self.change(caller, "make home", move |engine, sql, caller, _| {
+            super::members::role(sql, caller.workspace, user)?.ok_or_else(super::no_such_workspace)?;
+            let home = |id| json!({"home_workspace_id": id});
+            let change = Change::new(Kind::UserUpdated, caller.actor()).about(user);
+            engine.log(
+                sql,
+                change.values(home(User::load(sql, user)?.home_workspace_id), home(caller.workspace)),
+            )?;
+            sql.execute(
+                "UPDATE users SET home_workspace_id = $2 WHERE id = $1",
+                &values![user, caller.workspace],
+            )?;
+            User::load(sql, user)
+        })
+        .await
+    }
+
+    /// Renames a workspace that is named after an address which is being erased.
+    pub(crate) fn unname_after(&self, sql: &Sql, workspace: WorkspaceId, email: &str) -> Result<()> {
+        let (name, stem) = (Workspace::load(sql, workspace, None)?.name, stem(email));
+        let is_generated = name
+            .strip_prefix(&stem)
+            .is_some_and(|rest| rest.is_empty() || rest.len() == 7 && rest.starts_with('-'));
+        if is_generated && workspace != WorkspaceId::DEFAULT {
+            sql.execute(
+                "UPDATE workspaces SET name = $2 WHERE id = $1",
+                &values![workspace, name_after(sql, "workspace")?.as_str()],
+            )?;
+            sql.execute(
+                "UPDATE changes SET new_values = NULL WHERE workspace_id = $1 AND kind = $2",
+                &values![workspace, Kind::WorkspaceCreated],
+            )?;
+        }
+        Ok(())
     }
 
     /// Gives a user who is not in their home workspace another: one that they are in, or a new one.
@@ -209,14 +250,19 @@ impl Engine {
     }
 }
 
-/// A free name from the part of `email` before the `@`.
-fn name_after(sql: &Sql, email: &str) -> Result<String> {
-    let stem: String = email
+/// From the part of `email` before the `@`.
+fn stem(email: &str) -> String {
+    email
         .chars()
         .take_while(|&c| c != '@')
         .take(40)
         .map(|c| if c.is_ascii_alphanumeric() { c } else { '-' })
-        .collect();
+        .collect()
+}
+
+/// One that is free.
+fn name_after(sql: &Sql, email: &str) -> Result<String> {
+    let stem = stem(email);
     let mut name = stem.clone();
     while lookup(sql, &name)?.is_some() {
         name = format!("{stem}-{:06x}", rand::random_range(0..1 << 24));

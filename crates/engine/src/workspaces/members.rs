@@ -9,11 +9,12 @@ use utoipa::ToSchema;
 
 use super::Workspace;
 use crate::access::Actor;
+use crate::accounts::{User, users};
 use crate::changes::{Change, Kind};
 use crate::idempotency::Replayable;
 use crate::ids::{UserId, WorkspaceId};
 use crate::listing::Listing;
-use crate::{Caller, Code, Engine, Error, MemberRole, Page, Paging, Permission, Result};
+use crate::{Caller, Code, Engine, Error, MemberRole, Page, Paging, Permission, Result, Role};
 
 const MEMBERS: &str = "SELECT m.user_id, u.email, m.role FROM members m JOIN users u ON u.id = m.user_id";
 
@@ -29,7 +30,7 @@ impl Replayable for Member {}
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MemberPatch {
-    role: MemberRole,
+    pub role: MemberRole,
 }
 
 impl Member {
@@ -63,32 +64,22 @@ pub(crate) fn owners(sql: &Sql, workspace: WorkspaceId) -> Result<Vec<UserId>> {
     )?)
 }
 
-/// Lets `user` stop being an owner. If the workspace has their plan, it gets another owner's.
-fn step_down(sql: &Sql, workspace: WorkspaceId, user: UserId) -> Result<()> {
-    sql.execute(
-        "DELETE FROM invitations WHERE workspace_id = $1 AND invited_by = $2",
-        &values![workspace, user],
-    )?;
-    let Workspace { name, sponsor_id, .. } = Workspace::load(sql, workspace, None)?;
-    if sponsor_id == Some(user) {
-        let heir = owners(sql, workspace)?.into_iter().find(|owner| *owner != user);
-        let heir = heir.ok_or_else(|| {
-            Error::new(
-                Code::Conflict,
-                format!("the workspace `{name}` would have no owner; make someone else one first"),
-            )
-        })?;
-        sql.execute(
-            "UPDATE workspaces SET sponsor_id = $2, plan_changes = plan_changes + 1 WHERE id = $1",
-            &values![workspace, heir],
-        )?;
+/// The member that `who` names, by id or address, unless that is an admin in `default`, where they belong.
+fn movable(sql: &Sql, workspace: WorkspaceId, who: &str) -> Result<Member> {
+    let member = Member::load(sql, workspace, users::lookup(sql, who)?)?;
+    if workspace == WorkspaceId::DEFAULT && User::load(sql, member.user_id)?.role == Role::Admin {
+        return Err(Error::new(Code::Conflict, "an admin is always an owner of the workspace `default`"));
     }
-    Ok(())
+    Ok(member)
 }
 
 impl Engine {
     pub async fn members(self: &Arc<Self>, caller: &Caller, paging: Paging) -> Result<Page<Member>> {
-        caller.require(Permission::ReadLinks)?;
+        caller.require(if caller.member.is_some() {
+            Permission::ManageAccount
+        } else {
+            Permission::ManageWorkspace
+        })?;
         let workspace = caller.workspace;
         self.read(move |_, sql| {
             Listing::new(MEMBERS).with("m.workspace_id = ?", workspace).page(sql, &paging, Member::read)
@@ -103,36 +94,60 @@ impl Engine {
         patch: MemberPatch,
     ) -> Result<Member> {
         caller.require(Permission::ManageWorkspace)?;
-        self.change(
-            caller,
-            (UserId::parse(user), patch),
-            |engine, sql, caller, (user, MemberPatch { role })| {
-                let member = Member::load(sql, caller.workspace, user)?;
-                engine
-                    .seat(sql, caller.actor(), caller.workspace, member.user_id, role)
-                    .map(|()| Member { role, ..member })
-            },
-        )
+        self.change(caller, (user.to_owned(), patch), |engine, sql, caller, (who, MemberPatch { role })| {
+            let member = movable(sql, caller.workspace, &who)?;
+            engine
+                .seat(sql, caller.actor(), caller.workspace, member.user_id, role)
+                .map(|()| Member { role, ..member })
+        })
         .await
     }
 
     /// Anyone may remove themselves. The member's links stay, and their keys for the workspace go.
     pub async fn remove_member(self: &Arc<Self>, caller: &Caller, user: &str) -> Result<()> {
-        let user = UserId::parse(user);
-        caller.require(if user == caller.user {
-            Permission::ManageAccount
-        } else {
-            Permission::ManageWorkspace
-        })?;
-        self.change(caller, ("remove member", user), |engine, sql, caller, (_, user)| {
+        let is_leaving = UserId::parse(user) == caller.user;
+        caller.require(if is_leaving { Permission::ManageAccount } else { Permission::ManageWorkspace })?;
+        self.change(caller, ("remove member", user.to_owned()), |engine, sql, caller, (_, who)| {
             engine.unseat(
                 sql,
                 caller.actor(),
                 caller.workspace,
-                Member::load(sql, caller.workspace, user)?.user_id,
+                movable(sql, caller.workspace, &who)?.user_id,
             )
         })
         .await
+    }
+
+    /// Lets `user` stop being an owner. If the workspace has their plan, it gets that of the owner who does this,
+    /// so that nobody is given the cost of a workspace unasked. An admin may leave it to any owner.
+    fn step_down(&self, sql: &Sql, actor: Actor<'_>, workspace: WorkspaceId, user: UserId) -> Result<()> {
+        self.revoke_invitations(
+            sql,
+            actor,
+            "workspace_id = $1 AND invited_by = $2",
+            &values![workspace, user],
+        )?;
+        let Workspace { name, sponsor_id, .. } = Workspace::load(sql, workspace, None)?;
+        if sponsor_id != Some(user) {
+            return Ok(());
+        }
+        let mut heirs = owners(sql, workspace)?;
+        let is_admin = actor
+            .user
+            .map(|actor| User::load(sql, actor))
+            .transpose()?
+            .is_none_or(|actor| actor.role == Role::Admin);
+        heirs.retain(|owner| *owner != user && (is_admin || Some(*owner) == actor.user));
+        let heir = heirs.first().ok_or_else(|| {
+            let message = format!("the workspace `{name}` has this user's plan; another of its owners has to remove them, and so take it on");
+            Error::new(Code::Conflict, message)
+        })?;
+        sql.execute(
+            "UPDATE workspaces SET sponsor_id = $2, plan_changes = plan_changes + 1 WHERE id = $1",
+            &values![workspace, *heir],
+        )?;
+        let change = Change::new(Kind::WorkspaceUpdated, actor).within(workspace);
+        self.log(sql, change.values(json!({"sponsor_id": user}), json!({"sponsor_id": heir})))
     }
 
     /// Makes `user` a member, or changes their role.
@@ -147,7 +162,7 @@ impl Engine {
         let old = role(sql, workspace, user)?;
         match old {
             Some(old) if old == new => return Ok(()),
-            Some(MemberRole::Owner) => step_down(sql, workspace, user)?,
+            Some(MemberRole::Owner) => self.step_down(sql, actor, workspace, user)?,
             _ => {}
         }
         sql.execute(
@@ -184,15 +199,16 @@ impl Engine {
         user: UserId,
     ) -> Result<()> {
         let Member { email, role, .. } = Member::load(sql, workspace, Some(user))?;
-        step_down(sql, workspace, user)?;
-        for table in ["members", "api_keys"] {
-            sql.execute(
-                &format!("DELETE FROM {table} WHERE workspace_id = $1 AND user_id = $2"),
-                &values![workspace, user],
-            )?;
-        }
+        self.step_down(sql, actor, workspace, user)?;
         sql.execute(
-            "DELETE FROM invitations WHERE workspace_id = $1 AND email = $2",
+            "DELETE FROM members WHERE workspace_id = $1 AND user_id = $2",
+            &values![workspace, user],
+        )?;
+        self.revoke_keys(sql, actor, "workspace_id = $1 AND user_id = $2", &values![workspace, user])?;
+        self.revoke_invitations(
+            sql,
+            actor,
+            "workspace_id = $1 AND email = $2",
             &values![workspace, email.as_str()],
         )?;
         self.log(

@@ -1,7 +1,7 @@
 //! The routes for one's own account, keys and workspaces.
 
 use brevi_engine::{
-    ApiKey, AuditEntry, Confirmation, InvitationToken, KeyRequest, NewKey, Notice, Profile, Workspace,
+    ApiKey, AuditEntry, Confirmation, InvitationToken, KeyRequest, NewKey, Notice, Profile, User, Workspace,
     WorkspaceName, WorkspaceQuery,
 };
 
@@ -141,4 +141,15 @@ pub async fn list_workspaces(
     Params(query): Params<WorkspaceQuery>,
 ) -> Reply<Json<Page<Workspace>>> {
     Ok(Json(app.engine.workspaces(&caller, false, query).await?))
+}
+
+/// Make this workspace one's home
+///
+/// Sessions then act in it unless they name another.
+#[utoipa::path(
+    put, path = "/api/v1/me/home", tag = "account", params(Idempotency),
+    responses((status = 200, description = "The user", body = User)),
+)]
+pub async fn make_home(State(app): Shared, Authenticated(caller): Authenticated) -> Reply<Json<User>> {
+    Ok(Json(app.engine.make_home(&caller).await?))
 }

@@ -1,8 +1,8 @@
 //! The admins' routes for the instance as a whole.
 
 use brevi_engine::{
-    AuditEntry, AuditQuery, CodePool, InstanceSettings, Limits, Link, LinkQuery, Plan, Totals, Workspace,
-    WorkspaceQuery,
+    AuditEntry, AuditQuery, CodePool, InstanceSettings, LimitsPatch, Link, LinkQuery, Plan, Totals,
+    Workspace, WorkspaceQuery,
 };
 
 use super::prelude::*;
@@ -82,17 +82,17 @@ pub async fn list_plans(State(app): Shared, Authenticated(caller): Authenticated
     Ok(Json(app.engine.plans(&caller).await?))
 }
 
-/// Make a plan, or replace its limits
+/// Make a plan, or change its limits
 #[utoipa::path(
-    put, path = "/api/v1/admin/plans/{name}", tag = "admin",
-    params(("name" = String, Path, description = "The plan's name"), Idempotency), request_body = Limits,
+    patch, path = "/api/v1/admin/plans/{name}", tag = "admin",
+    params(("name" = String, Path, description = "The plan's name"), Idempotency), request_body = LimitsPatch,
     responses((status = 200, description = "The plan", body = Plan)),
 )]
 pub async fn set_plan(
     State(app): Shared,
     Authenticated(caller): Authenticated,
     Id(id): Id,
-    Input(input): Input<Limits>,
+    Input(input): Input<LimitsPatch>,
 ) -> Reply<Json<Plan>> {
     Ok(Json(app.engine.set_plan(&caller, id, input).await?))
 }

@@ -1,9 +1,9 @@
-//! The route that makes many links at once.
+//! The routes that make or change many links at once.
 
 use std::fmt;
 
 use axum::extract::Request;
-use brevi_engine::{Code, Error, Link, MAX_BULK_LINKS, NewLink, aside};
+use brevi_engine::{BulkEdit, Code, Error, Link, MAX_BULK_LINKS, NewLink, aside};
 use serde::de::{IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
@@ -15,6 +15,7 @@ use crate::rest::failure::Problem;
 use crate::rest::{exchange, parse};
 
 const MAX_BULK_BYTES: usize = 32 << 20;
+const MAX_EDIT_BYTES: usize = 1 << 20;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -88,10 +89,33 @@ pub async fn create_links(
     let _turn = app.budget.large_jobs.acquire().await;
     let request: BulkRequest = aside(move || parse::json(&bytes)).await?;
     let outcomes = app.engine.create_links(&caller, request.links).await?;
+    reply(outcomes.into_iter().map(|outcome| outcome.map(|created| created.link)).collect()).await
+}
+
+/// Change many links
+///
+/// Tag, disable, re-date, delete or restore them. They are changed a hundred at a time, and a refusal of one
+/// does not stop the others. If the request fails part of the way, send it again.
+#[utoipa::path(
+    patch, path = "/api/v1/links/bulk", tag = "links", params(Idempotency), request_body = BulkEdit,
+    responses((status = 200, description = "A link or an error for each id", body = BulkReply)),
+)]
+pub async fn edit_links(
+    State(app): Shared,
+    Authenticated(caller): Authenticated,
+    request: Request,
+) -> Reply<Response> {
+    let (bytes, _share) = body::read(&app, request.into_body(), MAX_EDIT_BYTES).await?;
+    let _turn = app.budget.large_jobs.acquire().await;
+    reply(app.engine.edit_links(&caller, parse::json(&bytes)?).await?).await
+}
+
+async fn reply(outcomes: Vec<Result<Link, Error>>) -> Reply<Response> {
+    exchange::note(outcomes.iter().rev().find_map(|outcome| outcome.as_ref().err()?.limit));
     let request_id = exchange::request_id();
     let reply = aside(move || {
         let results = outcomes.into_iter().map(|outcome| match outcome {
-            Ok(created) => BulkResult::Link(Box::new(created.link)),
+            Ok(link) => BulkResult::Link(Box::new(link)),
             Err(error) => BulkResult::Error(Problem::new(error, request_id.clone())),
         });
         Ok(Json(BulkReply { results: results.collect() }).into_response())

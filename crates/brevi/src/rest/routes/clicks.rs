@@ -72,7 +72,8 @@ struct ExportQuery {
 
 /// Export clicks
 ///
-/// The file that `brevi import --clicks` reads. If it cannot be finished, the connection is cut.
+/// The file that `brevi import --clicks` reads. If it cannot be finished, the connection is cut. If the
+/// plan's allowance leaves clicks out, the reply has `X-Clicks-Withheld: true`.
 #[utoipa::path(
     get, path = "/api/v1/clicks/export", tag = "clicks", params(ExportQuery, ClickFilter, DimensionFilters),
     responses((status = 200, description = "The file", content((String = "text/csv"), (String = "application/jsonl")))),
@@ -88,6 +89,7 @@ pub async fn export_clicks(
         Format::Jsonl => ("application/jsonl", "attachment; filename=clicks.jsonl"),
     };
     let export = app.engine.export_clicks(&caller, filter, format.unwrap_or_default()).await?;
+    let withholding = export.is_withholding().then_some([("x-clicks-withheld", "true")]);
     let parts = stream::try_unfold(export, async |mut export| {
         let part = export
             .next()
@@ -95,7 +97,7 @@ pub async fn export_clicks(
             .inspect_err(|error| tracing::error!("an export failed: {}", error.for_operator()));
         part.map(|part| Some((part?, export)))
     });
-    Ok(([(CONTENT_TYPE, kind), (CONTENT_DISPOSITION, name)], Body::from_stream(parts)))
+    Ok(([(CONTENT_TYPE, kind), (CONTENT_DISPOSITION, name)], withholding, Body::from_stream(parts)))
 }
 
 /// Erase a link's clicks

@@ -17,7 +17,7 @@ pub struct LinkId(
     String,
 );
 
-fn tagged(link: Link) -> Response {
+pub fn tagged(link: Link) -> Response {
     ([(ETAG, format!("\"{}\"", link.version))], Json(link)).into_response()
 }
 
@@ -41,7 +41,7 @@ pub async fn create_link(
     if created.is_reused {
         return Ok(tagged(created.link));
     }
-    let location = [app.engine.base_url().path(), "/api/v1/links/", &created.link.id].concat();
+    let location = [app.engine.admin_url().path(), "/api/v1/links/", &created.link.id].concat();
     Ok((StatusCode::CREATED, [(LOCATION, location)], tagged(created.link)).into_response())
 }
 

@@ -2,13 +2,18 @@
 
 mod account;
 mod admin;
+mod aliases;
 mod bulk;
 mod clicks;
+mod domains;
 mod links;
 mod oidc;
 mod security;
+mod share;
 mod signin;
 mod stats;
+mod tags;
+mod tools;
 mod users;
 mod workspace;
 
@@ -48,15 +53,31 @@ macro_rules! paths {
 pub fn all() -> OpenApiRouter<Arc<App>> {
     paths! {
         links::create_link, links::list_links;
-        bulk::create_links;
+        bulk::create_links, bulk::edit_links;
         links::get_link, links::update_link, links::delete_link;
         links::restore_link;
         links::erase_link;
         links::list_link_history;
         links::restore_link_version;
+        aliases::add_alias, aliases::remove_alias;
+        aliases::check_slug;
+        tools::explain;
+        tools::explain_draft;
+        tools::get_qr_code;
+        tags::list_tags;
+        tags::rename_tags;
+        tags::list_utm_presets;
+        tags::set_utm_preset, tags::delete_utm_preset;
+        domains::list_domains, domains::add_domain;
+        domains::update_domain, domains::remove_domain;
+        domains::verify_domain;
 
         stats::get_stats;
         stats::get_link_stats;
+        stats::get_sparklines;
+        share::get_share, share::share, share::unshare;
+        share::get_shared_link;
+        share::get_shared_stats;
         clicks::list_clicks;
         clicks::follow_clicks;
         clicks::export_clicks;
@@ -81,6 +102,7 @@ pub fn all() -> OpenApiRouter<Arc<App>> {
 
         account::get_profile;
         account::erase_own_account;
+        account::make_home;
         account::list_notices;
         account::list_own_audit;
         account::accept_invitation;

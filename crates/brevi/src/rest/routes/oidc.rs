@@ -45,7 +45,7 @@ pub async fn finish_oidc(
         OidcOutcome::Challenged(link) => ([spent], Redirect::to(&link)).into_response(),
         OidcOutcome::SignedIn(session) => {
             let cookies = AppendHeaders([spent, cookies::set(&app, Jar::Session, &session.cookie)]);
-            (cookies, Redirect::to(&format!("{}/dashboard", app.engine.base_url()))).into_response()
+            (cookies, Redirect::to(&format!("{}/dashboard", app.engine.admin_url()))).into_response()
         }
     })
 }

@@ -1,6 +1,8 @@
 //! The routes for statistics, and for what admins should know of the traffic.
 
-use brevi_engine::{ClickFilter, DimensionFilters, Permission, Stats, StatsQuery, UnknownSlugList};
+use brevi_engine::{
+    ClickFilter, DimensionFilters, Permission, SparklineQuery, Sparklines, Stats, StatsQuery, UnknownSlugList,
+};
 use hyper::Uri;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -89,4 +91,17 @@ pub async fn list_warnings(
     Ok(Json(WarningList {
         items: app.warnings.raised().map(|code| RaisedWarning { code, message: code.message() }).collect(),
     }))
+}
+
+/// The last two weeks of many links
+#[utoipa::path(
+    get, path = "/api/v1/sparklines", tag = "clicks", params(SparklineQuery),
+    responses((status = 200, description = "Clicks by day", body = Sparklines)),
+)]
+pub async fn get_sparklines(
+    State(app): Shared,
+    Authenticated(caller): Authenticated,
+    Params(query): Params<SparklineQuery>,
+) -> Reply<Json<Sparklines>> {
+    Ok(Json(app.engine.sparklines(&caller, query).await?))
 }

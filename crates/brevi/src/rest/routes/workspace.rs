@@ -83,7 +83,7 @@ pub async fn list_members(
 /// Change a member's role
 #[utoipa::path(
     patch, path = "/api/v1/workspace/members/{id}", tag = "workspace",
-    params(("id" = String, Path, description = "The member's `user_id`"), Idempotency),
+    params(("id" = String, Path, description = "The member's id or e-mail address"), Idempotency),
     request_body = MemberPatch,
     responses((status = 200, description = "The member", body = Member)),
 )]
@@ -101,7 +101,7 @@ pub async fn update_member(
 /// Their links go on working. Their keys for this workspace are revoked.
 #[utoipa::path(
     delete, path = "/api/v1/workspace/members/{id}", tag = "workspace",
-    params(("id" = String, Path, description = "The member's `user_id`"), Idempotency),
+    params(("id" = String, Path, description = "The member's id or e-mail address"), Idempotency),
     responses((status = 204, description = "They are no longer a member")),
 )]
 pub async fn remove_member(

@@ -83,12 +83,14 @@ fn plans_are_data(store: Store) {
     ] {
         assert_eq!(
             site.api
-                .send("PUT", &format!("{plans}/x"), json!({field: bad}).to_string())
+                .send("PATCH", &format!("{plans}/x"), json!({field: bad}).to_string())
                 .refusal(400, "INVALID_REQUEST")
                 .0,
             field
         );
     }
+    site.set_plan("free", json!({"links": 50}));
+    assert_eq!(items(&site.api, plans)[0]["limits"]["expiry_days"], 30);
     site.on_plan("ann", "premium");
     let delete = |name: &str| site.api.send("DELETE", &format!("{plans}/{name}"), "").status;
     assert_eq!(["free", "premium", "x"].map(delete), [409, 409, 404]);
@@ -102,8 +104,8 @@ fn the_last_admin_stays(store: Store) {
     for change in [json!({"banned": true}), json!({"role": "user"})] {
         site.update_user("admin", change).refusal(409, "CONFLICT");
     }
-    let ann = site.person("ann", &[]);
-    site.update_user("ann", json!({"role": "admin"})).json(200);
+    let ann = site.person("ann", &["--plan", "free"]);
+    assert_eq!(site.update_user("ann", json!({"role": "admin"})).json(200)["plan"], "unlimited");
     assert_eq!(ann.with("x-workspace", "default").get(ME).json(200)["workspace"]["role"], "owner");
     let bans = in_parallel(2, |n| {
         [&site.api, &ann][n]

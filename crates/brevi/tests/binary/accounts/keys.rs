@@ -47,6 +47,11 @@ fn a_key_is_shown_once_and_can_do_no_more_than_its_maker(store: Store) {
         [reader.get(&path(&theirs)).status, reader.send("DELETE", &path(&theirs), "").status],
         [200, 403]
     );
+    let parent =
+        ann.post(KEYS, &json!({"name": "parent", "scopes": ["links:read", "account:manage"]})).json(201);
+    let orphan = site.server.client(text(&parent, "key")).post(KEYS, &json!({"name": "orphan"})).json(201);
+    assert_eq!(ann.send("DELETE", &format!("{KEYS}/{}", text(&parent, "id")), "").status, 204);
+    site.server.client(text(&orphan, "key")).get(LINKS).refusal(401, "UNAUTHORIZED");
     wait_until("the key to expire", || key.get(LINKS).status == 401);
     assert!(jiff::Timestamp::now() >= soon);
 }
@@ -72,7 +77,18 @@ fn commands_manage_keys_and_users(store: Store) {
     assert!(
         run("user update --email bo@example.com --plan premium --banned true").contains(r#""banned":true"#)
     );
+    assert!(
+        run(r#"plan set team {"links":5}"#).contains(r#""links":5"#) && run("plan list").lines().count() == 4
+    );
+    run("key create --email bo@example.com --workspace ann");
+    assert_eq!(site.instance.run(&["user", "erase", "--email", "ann@example.com"]).code, 1);
+    run("workspace member --workspace ann --email bo@example.com --role owner");
+    assert!(
+        run("workspace members --workspace ann").matches("owner").count() == 2
+            && run("audit --email bo@example.com").contains("member.updated")
+    );
     run("user erase --email ann@example.com");
+    assert!(!run("workspace list").contains("ann"));
     assert_eq!((run("user list").lines().count(), run("user list BO@").lines().count()), (2, 1));
     assert_eq!(site.instance.run(&["user", "erase", "--email", "admin@example.com"]).code, 1);
 }

@@ -31,23 +31,6 @@ fn email(name: &str) -> String {
     format!("{name}@example.com")
 }
 
-/// The token of the last link in `text`.
-#[track_caller]
-fn token_in(text: &str) -> String {
-    text.rsplit_once("#token=").expect(text).1.chars().take_while(char::is_ascii_alphanumeric).collect()
-}
-
-#[track_caller]
-fn items(client: &Client, path: &str) -> Vec<Value> {
-    client.get(path).json(200)["items"].as_array().unwrap().clone()
-}
-
-/// One field of each item of a list.
-#[track_caller]
-fn column(client: &Client, path: &str, field: &str) -> Vec<String> {
-    items(client, path).iter().map(|item| text(item, field).to_owned()).collect()
-}
-
 fn url(number: usize) -> Value {
     json!({"url": format!("https://example.com/{number}")})
 }
@@ -91,13 +74,13 @@ impl Site {
     }
 
     /// A key of a user on `plan`.
-    fn on_plan(&self, name: &str, plan: &str) -> Client {
+    pub fn on_plan(&self, name: &str, plan: &str) -> Client {
         self.server.client(&self.instance.output(&["key", "create", "--email", &email(name), "--plan", plan]))
     }
 
     #[track_caller]
-    fn set_plan(&self, name: &str, limits: Value) {
-        self.api.send("PUT", &format!("/api/v1/admin/plans/{name}"), limits.to_string()).json(200);
+    pub fn set_plan(&self, name: &str, limits: Value) {
+        self.api.send("PATCH", &format!("/api/v1/admin/plans/{name}"), limits.to_string()).json(200);
     }
 
     fn update_user(&self, name: &str, change: Value) -> Reply {

@@ -36,6 +36,7 @@ fn rule(route: &str) -> (&'static str, &'static str) {
         | "POST /auth/invitation/preview" => (PUBLIC, "{}"),
         "GET /me" | "GET /workspace" => (EVERYONE, ""),
         "POST /auth/logout"
+        | "DELETE /me/sessions/{id}"
         | "POST /me/erase"
         | "POST /me/oidc"
         | "POST /me/totp"
@@ -43,12 +44,7 @@ fn rule(route: &str) -> (&'static str, &'static str) {
         | "POST /me/totp/recovery-codes" => (PEOPLE, "{}"),
         "POST /me/password" => (PEOPLE, r#"{"new_password": ""}"#),
         "POST /me/totp/enable" => (PEOPLE, r#"{"code": ""}"#),
-        "GET /me/notices"
-        | "GET /me/audit"
-        | "GET /me/sessions"
-        | "DELETE /me/sessions/{id}"
-        | "GET /keys"
-        | "DELETE /keys/{id}"
+        "GET /me/notices" | "GET /me/audit" | "GET /me/sessions" | "GET /keys" | "DELETE /keys/{id}"
         | "GET /workspaces" => (ACCOUNT, ""),
         "POST /me/invitation" => (ACCOUNT, r#"{"token": ""}"#),
         "POST /keys" => (ACCOUNT, r#"{"name": ""}"#),
@@ -56,13 +52,33 @@ fn rule(route: &str) -> (&'static str, &'static str) {
         "GET /links"
         | "GET /links/{id}"
         | "GET /links/{id}/history"
-        | "GET /workspace/members"
+        | "GET /links/{id}/qr"
+        | "GET /tags"
+        | "GET /utm-presets"
+        | "GET /domains"
         | "GET /workspace/usage" => (READERS, ""),
         "GET /stats"
         | "GET /links/{id}/stats"
         | "GET /clicks"
         | "GET /clicks/export"
         | "GET /clicks/live" => (ANALYSTS, ""),
+        "GET /workspace/members" => ("admin owner editor viewer admin-key owner-key", ""),
+        "PUT /me/home" => (ACCOUNT, ""),
+        "GET /shared/{token}" | "GET /shared/{token}/stats" => (PUBLIC, ""),
+        "POST /links/{id}/explain" => (READERS, "{}"),
+        "POST /links/explain" => (READERS, r#"{"link": {"url": "example.com"}}"#),
+        "GET /sparklines" | "GET /links/{id}/share" => (ANALYSTS, ""),
+        "POST /links/{id}/share" => ("admin owner editor admin-key owner-key", ""),
+        "DELETE /links/{id}/share" => ("admin owner editor admin-key owner-key", ""),
+        "POST /links/{id}/aliases" => (EDITORS, r#"{"slug": ""}"#),
+        "PATCH /links/bulk"
+        | "DELETE /links/{id}/aliases"
+        | "GET /slugs/check"
+        | "PUT /utm-presets/{name}"
+        | "DELETE /utm-presets/{name}" => (EDITORS, "{}"),
+        "POST /tags/rename" => (EDITORS, r#"{"from": [], "to": null}"#),
+        "POST /domains" => (OWNERS, r#"{"host": ""}"#),
+        "PATCH /domains/{id}" | "DELETE /domains/{id}" | "POST /domains/{id}/verify" => (OWNERS, "{}"),
         "POST /links" => (EDITORS, r#"{"url": "example.com"}"#),
         "POST /links/bulk" => (EDITORS, r#"{"links": []}"#),
         "PATCH /links/{id}"
@@ -93,7 +109,7 @@ fn rule(route: &str) -> (&'static str, &'static str) {
         | "GET /admin/audit"
         | "GET /admin/code-pool"
         | "GET /admin/plans"
-        | "PUT /admin/plans/{name}"
+        | "PATCH /admin/plans/{name}"
         | "DELETE /admin/plans/{name}"
         | "GET /admin/settings"
         | "POST /admin/signing-keys" => (ADMINS, "{}"),
@@ -146,10 +162,16 @@ fn every_route_admits_just_those_it_should(store: Store) {
             });
             let path = template
                 .replace("{id}", link.as_ref().map_or("usr_0000000000000000", |link| text(link, "id")));
-            // A stream that is allowed would not end, so it is asked for in a way that fails later.
+            let query = match &*route {
+                // A stream that is allowed would not end, so it is asked for in a way that fails later.
+                "GET /clicks/live" => "?tz=x",
+                "GET /sparklines" => "?links=x",
+                "GET /slugs/check" | "DELETE /links/{id}/aliases" => "?slug=own",
+                _ => "",
+            };
             client.send(
                 &method,
-                &path.replace("{version}", "1").replace("{name}", "spare").replace("/live", "/live?tz=x"),
+                &(path.replace("{version}", "1").replace("{name}", "spare").replace("{token}", "x") + query),
                 body,
             )
         };
@@ -161,7 +183,10 @@ fn every_route_admits_just_those_it_should(store: Store) {
         for nobody in [&site.visitor, &site.server.client("brv_wrong"), &banned] {
             assert_eq!(call(nobody).status, 401, "{route}");
         }
-        assert_eq!(call(&outsider.with("x-workspace", "owner")).status, 404, "{route}");
+        assert!(
+            route.ends_with("/logout") || call(&outsider.with("x-workspace", "owner")).status == 404,
+            "{route}"
+        );
         assert!(!template.contains("/links/{id}") || call(&outsider).status == 404, "{route}");
         assert!(method == "GET" || call(&forged).status == 403, "{route}");
         let admitted = callers.iter().filter(|(name, client)| {
@@ -170,7 +195,10 @@ fn every_route_admits_just_those_it_should(store: Store) {
                 reply.status < 500 && reply.status != 401 && !reply.text.contains("missing field"),
                 "{name}, {route}: {reply:?}"
             );
-            assert!(reply.status != 404 || !template.contains("/links"), "{name}, {route}");
+            assert!(
+                reply.status != 404 || !template.contains("/links") || route == "DELETE /links/{id}/aliases",
+                "{name}, {route}"
+            );
             reply.status != 403
         });
         assert_eq!(

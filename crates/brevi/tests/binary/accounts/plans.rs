@@ -65,7 +65,7 @@ fn a_plan_imposes_an_expiry_and_an_upgrade_lifts_it(store: Store) {
         true
     );
 
-    site.set_plan("free", json!({"expiry_days": 60}));
+    site.set_plan("free", json!({"expiry_days": 60, "links": null, "creations": null, "requests": null}));
     let many = ann.post(BULK, &json!({"links": Vec::from_iter((10..260).map(url))})).json(200);
     wait_until("the longer life", || {
         time(&ann.get(&path(&imposed)).json(200), "expires_at") == time(&imposed, "created_at") + days(60)
@@ -107,13 +107,24 @@ fn clicks_past_the_allowance_are_counted_and_their_detail_withheld_until_an_upgr
     for path in ["/api/v1/stats?from=2026-03-09", "/api/v1/clicks?limit=1000", "/api/v1/clicks/export"] {
         assert!(!ann.get(path).text.contains("FR"), "{path}");
     }
-    assert_eq!(ann.get(&format!("{STATS}?country=FR")).json(200)["clicks"], 0);
+    let filtered = ann.get(&format!("{STATS}?country=FR")).json(200);
+    assert_eq!([&filtered["clicks"], &filtered["withheld"]], [0, 110]);
+    assert_eq!(ann.get("/api/v1/clicks/export").header("x-clicks-withheld"), "true");
     assert_eq!(
         site.instance.output(&["export", "--clicks", "--workspace", "ann"]).matches(",FR,").count(),
         110
     );
 
-    site.set_plan("free", json!({"detailed_clicks": 0}));
+    let early = ann.post(LINKS, &json!({"url": "example.com", "slug": "b"})).json(201);
+    let file = b"slug,time,count\nb,2026-04-01T00:00:00Z,300";
+    assert_eq!(
+        site.instance.run_with_input(&["import", "-", "--clicks", "--workspace", "ann"], file).code,
+        0
+    );
+    assert_eq!(ann.send("DELETE", &format!("{}/clicks", path(&early)), "").status, 204);
+    assert_eq!(ann.get(STATS).json(200)["withheld"], 115, "erasing clicks buys no detail");
+
+    site.set_plan("free", json!({"detailed_clicks": 0, "requests": null}));
     assert_eq!(site.follow(&link).0, 302);
     wait_until("the click to count", || ann.get("/api/v1/workspace/usage").json(200)["clicks"] == 1);
     assert_eq!(ann.get(STATS).json(200)["withheld"], 416);

@@ -26,6 +26,7 @@ fn members_share_links_that_outlast_them(store: Store) {
     key.post(LINKS, &url(2)).refusal(403, "FORBIDDEN");
     assert_eq!(owner.send("DELETE", &member, "").status, 204);
     key.get(LINKS).refusal(401, "UNAUTHORIZED");
+    assert_eq!(items(&owner, "/api/v1/workspace/audit?kind=key.revoked").len(), 1);
     assert_eq!(
         bo.get(LINKS).refusal(404, "NOT_FOUND"),
         bo.with("x-workspace", "nowhere").get(LINKS).refusal(404, "NOT_FOUND")
@@ -59,7 +60,11 @@ fn only_an_admins_invitation_makes_an_account(store: Store) {
     assert_eq!(column(&ann, INVITATIONS, "email"), ["nobody@example.com"]);
 
     let cy = site.bearer(&sign_up(&invite(&site.api, "cy")));
-    cy.with("x-workspace", "default").post(LINKS, &url(1)).json(201);
+    assert_eq!(site.read(&cy.post(LINKS, &url(1)).json(201))["workspace_id"], "wsp_0000000000000001");
+    site.api.send("PATCH", &format!("{MEMBERS}/cy@example.com"), r#"{"role": "owner"}"#).json(200);
+    cy.send("DELETE", &format!("{MEMBERS}/admin@example.com"), "").refusal(409, "CONFLICT");
+    cy.with("x-workspace", "cy").send("PUT", "/api/v1/me/home", "").json(200);
+    assert!(items(&cy, LINKS).is_empty());
     let root = site.person("root", &["--role", "admin"]);
     let spare =
         root.post("/api/v1/admin/invitations", &json!({"email": email("spare"), "role": "admin"})).json(201);
@@ -77,7 +82,8 @@ fn a_workspace_always_has_an_owner_and_a_user_a_workspace(store: Store) {
     ann.send("DELETE", &herself, "").refusal(409, "CONFLICT");
     ann.send("PATCH", &herself, r#"{"role": "viewer"}"#).refusal(409, "CONFLICT");
     ann.send("PATCH", &format!("{MEMBERS}/{}", user_id(&bo)), r#"{"role": "owner"}"#).json(200);
-    assert_eq!(ann.send("DELETE", &herself, "").status, 204);
+    ann.send("DELETE", &herself, "").refusal(409, "CONFLICT");
+    assert_eq!(bo.send("DELETE", &format!("{MEMBERS}/ann@example.com"), "").status, 204);
     assert!(items(&ann, LINKS).is_empty());
     brevi_testkit::wait_until("the new sponsor's plan to hold", || {
         bo.get(&path(&link)).json(200)["expires_at"].is_null()

@@ -73,6 +73,10 @@ impl<'a> Columns<'a> {
         self.unpacked[index].get_or_init(|| self.packed[index].unpack(self.rows))
     }
 
+    pub(crate) fn values(&self, dimension: Dimension) -> &[u32] {
+        self.column(FIELDS + dimension as usize)
+    }
+
     pub(crate) fn field(&self, field: Field) -> &[u32] {
         self.column(field as usize)
     }

@@ -16,8 +16,8 @@ use crate::ids::{LinkId, WorkspaceId};
 const WAKE_AT: usize = 768;
 /// Visits past this are dropped. It is about a second of one core's redirects.
 const MAX_BYTES_A_CORE: usize = 48 << 20;
-/// How much is kept of the agent, the referrer, the language, the query and the destination's query.
-const MAX_TEXT: [usize; 5] = [512, 320, 16, 4096, 4096];
+/// How much is kept of the agent, the referrer, the language, the query, the destination's query and the marks.
+const MAX_TEXT: [usize; 6] = [512, 320, 16, 4096, 4096, 512];
 
 #[derive(Clone, Copy)]
 pub(super) struct Facts {
@@ -27,7 +27,7 @@ pub(super) struct Facts {
     pub address: Option<IpAddr>,
     pub country: Option<[u8; 2]>,
     pub is_probe: bool,
-    lengths: [u16; 5],
+    lengths: [u16; 6],
 }
 
 pub(super) struct Buffered<'a> {
@@ -37,6 +37,8 @@ pub(super) struct Buffered<'a> {
     pub language: &'a [u8],
     /// The visit's and the destination's.
     pub queries: [&'a [u8]; 2],
+    /// The alias, the rule and the variant, a line each. Mostly there are none.
+    pub marks: &'a [u8],
 }
 
 #[derive(Default)]
@@ -81,7 +83,7 @@ impl Buffer {
         workspace: WorkspaceId,
         second: u32,
         visit: &Visit<'_>,
-        campaign: &[u8],
+        [campaign, marks]: [&[u8]; 2],
     ) {
         static THREADS: AtomicUsize = AtomicUsize::new(0);
         thread_local!(static THREAD: usize = THREADS.fetch_add(1, Relaxed));
@@ -92,7 +94,7 @@ impl Buffer {
             pending.dropped += 1;
             return;
         }
-        let texts = [visit.agent, visit.referrer, visit.language, visit.query.as_bytes(), campaign];
+        let texts = [visit.agent, visit.referrer, visit.language, visit.query.as_bytes(), campaign, marks];
         let lengths = std::array::from_fn(|index| {
             let kept = &texts[index][..texts[index].len().min(MAX_TEXT[index])];
             if !kept.is_empty() {
@@ -130,9 +132,9 @@ impl Buffer {
             let mut text = &spare.text[..];
             for facts in spare.facts.chunks(128) {
                 let visits = facts.iter().map(|facts| {
-                    let [agent, referrer, language, query, campaign] =
+                    let [agent, referrer, language, query, campaign, marks] =
                         facts.lengths.map(|length| text.split_off(..usize::from(length)).unwrap_or_default());
-                    Buffered { facts, agent, referrer, language, queries: [query, campaign] }
+                    Buffered { facts, agent, referrer, language, queries: [query, campaign], marks }
                 });
                 each(&Vec::from_iter(visits));
             }

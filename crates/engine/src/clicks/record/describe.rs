@@ -14,17 +14,21 @@ use crate::by_text::ByText;
 use crate::clicks::Dimension::{self, *};
 use crate::clicks::format::{Batch, Dictionary};
 use crate::clicks::{Click, DAY, DIMENSIONS};
+use crate::destinations::query::SCAN_MARK;
 
 /// When this many agents are remembered, all are forgotten.
 const MAX_AGENTS: usize = 50_000;
 const CAMPAIGN: [Dimension; 3] = [UtmSource, UtmMedium, UtmCampaign];
+const MARKED: [Dimension; 3] = [Alias, Rule, Variant];
 
 /// The numbers that texts have come to in this batch's dictionary.
 #[derive(Default)]
 struct Numbers {
     referrers: ByText<u16>,
     languages: ByText<u16>,
-    queries: ByText<[u16; 3]>,
+    /// With whether the query marks a scan.
+    queries: ByText<([u16; 3], bool)>,
+    marks: ByText<[u16; 3]>,
 }
 
 pub(super) struct Describer {
@@ -53,6 +57,7 @@ impl Describer {
         self.numbers.referrers.clear();
         self.numbers.languages.clear();
         self.numbers.queries.clear();
+        self.numbers.marks.clear();
         self.kinds.iter_mut().for_each(|(_, values)| *values = None);
         // The salt is asked for again, since another node's may have been adopted.
         self.salted = None;
@@ -78,14 +83,28 @@ impl Describer {
         for ((click, visit), [country, city]) in clicks.iter_mut().zip(visits).zip(places) {
             click.values[Country as usize] = dictionary.number(Country, country);
             click.values[City as usize] = dictionary.number(City, city);
-            for query in visit.queries.into_iter().filter(|query| !query.is_empty()) {
-                for (dimension, found) in CAMPAIGN
-                    .into_iter()
-                    .zip(numbers.queries.get_or_insert(query, || campaign(dictionary, query)))
-                {
+            for (index, query) in visit.queries.into_iter().enumerate().filter(|(_, query)| !query.is_empty())
+            {
+                let is_scan = || query.split(|&byte| byte == b'&').any(|pair| pair == SCAN_MARK.as_bytes());
+                let (found, is_scan) =
+                    numbers.queries.get_or_insert(query, || (campaign(dictionary, query), is_scan()));
+                for (dimension, found) in CAMPAIGN.into_iter().zip(found) {
                     let value = &mut click.values[dimension as usize];
                     *value = if *value == 0 { found } else { *value };
                 }
+                if is_scan && index == 0 {
+                    click.values[Source as usize] = dictionary.number(Source, "qr");
+                }
+            }
+            if !visit.marks.is_empty() {
+                let found = numbers.marks.get_or_insert(visit.marks, || {
+                    let mut lines = str::from_utf8(visit.marks).unwrap_or_default().split('\n');
+                    MARKED.map(|dimension| number(dictionary, dimension, lines.next().unwrap_or_default()))
+                });
+                MARKED
+                    .into_iter()
+                    .zip(found)
+                    .for_each(|(dimension, found)| click.values[dimension as usize] = found);
             }
         }
         &self.batch

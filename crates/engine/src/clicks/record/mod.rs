@@ -19,7 +19,7 @@ use tokio::sync::mpsc;
 use self::buffer::{Buffer, Visits};
 use self::deliver::Outbox;
 use self::describe::Describer;
-use self::places::Places;
+use self::places::{Atlas, Places};
 use self::salts::Salts;
 use crate::{Engine, Error, Result};
 
@@ -37,6 +37,7 @@ pub struct ClickMeter {
 #[derive(Default)]
 pub(crate) struct Recorder {
     pub buffer: Buffer,
+    pub atlas: Atlas,
     salts: Salts,
     stored: AtomicU64,
     /// After they left the buffer.
@@ -47,6 +48,7 @@ impl Engine {
     /// Starts storing the clicks of visits. A process that answers visits has to call this.
     pub async fn start_recording(self: &Arc<Self>) -> Result<()> {
         let describer = Describer::new(Places::open(self.config.geoip_file.clone())?);
+        self.recorder.atlas.follow(&describer.places);
         // On a full disk the server still starts, with salts of its own until it can share them.
         let _ = self.clone().share_salts().await;
         self.repeat("sharing the visitor salt", Duration::from_secs(5), Self::share_salts);
@@ -97,6 +99,7 @@ impl Engine {
             if is_last || sent.elapsed() >= SEND_EVERY {
                 send(&mut describer);
                 describer.places.reload_if_changed();
+                recorder.atlas.follow(&describer.places);
                 sent = Instant::now();
             }
             if is_last {

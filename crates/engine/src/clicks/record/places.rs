@@ -1,12 +1,15 @@
 //! Where an address is: by the operator's file if there is one, and else by the built-in countries.
 
+use std::borrow::Cow;
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use ecow::EcoString;
 use foldhash::HashMap;
 use maxminddb::{LookupResult, PathElement, Reader};
+use parking_lot::RwLock;
 
 use crate::clicks::{Dimension, UNKNOWN};
 use crate::{Code, Error, Result};
@@ -18,12 +21,36 @@ struct GeoFile {
     path: PathBuf,
     /// When the file was last looked at, its time of change and its size.
     seen: Option<(SystemTime, u64)>,
-    reader: Reader<Vec<u8>>,
+    reader: Arc<Reader<Vec<u8>>>,
     /// The country and city of each record, by its offset.
     records: HashMap<usize, [EcoString; 2]>,
 }
 
 pub(super) struct Places(Option<GeoFile>);
+
+/// The same data for rules, which need a country while the visitor waits.
+#[derive(Default)]
+pub(crate) struct Atlas(RwLock<Option<Arc<Reader<Vec<u8>>>>>);
+
+impl Atlas {
+    pub(super) fn follow(&self, places: &Places) {
+        if let Some(file) = &places.0 {
+            *self.0.write() = Some(file.reader.clone());
+        }
+    }
+
+    pub(crate) fn country(&self, address: IpAddr) -> Option<Cow<'static, str>> {
+        let filed = self.0.read().as_ref().and_then(|reader| Some(country(&reader.lookup(address).ok()?)));
+        filed
+            .filter(|country| country != UNKNOWN)
+            .map(|country| country.to_string().into())
+            .or_else(|| iptocc::country_code(address).map(Cow::Borrowed))
+    }
+}
+
+fn country(record: &LookupResult<'_, Vec<u8>>) -> EcoString {
+    value(record, Dimension::Country, [&["country", "iso_code"], &["country_code"]])
+}
 
 fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
     let metadata = path.metadata().ok()?;
@@ -41,7 +68,7 @@ impl Places {
             );
             Error::new(Code::InvalidRequest, message)
         })?;
-        Ok(Self(Some(GeoFile { path, seen, reader, records: HashMap::default() })))
+        Ok(Self(Some(GeoFile { path, seen, reader: Arc::new(reader), records: HashMap::default() })))
     }
 
     /// A file that is broken, or only half copied, leaves the last good one in use.
@@ -88,10 +115,7 @@ impl GeoFile {
         let remember = |address: Option<IpAddr>| {
             let found = self.reader.lookup(address?).ok()?;
             self.records.entry(found.offset()?).or_insert_with(|| {
-                [
-                    value(&found, Dimension::Country, [&["country", "iso_code"], &["country_code"]]),
-                    value(&found, Dimension::City, [&["city", "names", "en"], &["city"]]),
-                ]
+                [country(&found), value(&found, Dimension::City, [&["city", "names", "en"], &["city"]])]
             });
             found.offset()
         };

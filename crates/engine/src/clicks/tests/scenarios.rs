@@ -170,14 +170,14 @@ fn a_visitor_is_one_hash_a_day_on_every_node_and_old_salts_are_destroyed(store: 
     run(async {
         let world = World::new(store, 1).await;
         let visit = Visit {
-            path: "n0",
+            path: "/n0",
             agent: b"Mozilla/5.0 (Windows NT 10.0; rv:140.0) Gecko/20100101 Firefox/140.0",
             ..Visit::default()
         };
         let visit_a_new_node = async || {
             let node = open(&world.store, &world.clock, None).await;
             node.start_recording().await.unwrap();
-            node.visit(&visit).await.unwrap();
+            node.visit(&visit, None).await.unwrap();
             node.stop().await.unwrap();
         };
         visit_a_new_node().await;

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use brevi_sql::{Row, Sql, Value, values};
 
 use super::LinkQuery;
-use crate::ids::{DomainId, LinkId, WorkspaceId};
+use crate::ids::{LinkId, WorkspaceId};
+use crate::links::LinkNames;
 use crate::links::fields::MAX_TAG;
 use crate::links::search::Needle;
-use crate::slugs::table::{self, SlugKey};
+use crate::slugs::table::SlugKey;
 use crate::text::check_line;
 use crate::{Engine, Result, Status, Time, destinations, slugs};
 
@@ -24,11 +25,13 @@ pub(super) struct Filter {
     pub now: Time,
     needle: Option<Needle>,
     slug: Option<String>,
+    slug_key: Option<SlugKey>,
     url: Option<String>,
     tag: Option<String>,
     status: Option<Status>,
     created_by: Option<String>,
-    is_other_domain: bool,
+    /// Inside, `None` is the main domain.
+    host: Option<Option<String>>,
 }
 
 impl Filter {
@@ -52,12 +55,14 @@ impl Filter {
                 .map(str::trim)
                 .filter(|q| !q.is_empty())
                 .map(|q| Needle::new(engine.base_url().slug_within(q).as_deref().unwrap_or(q))),
+            slug_key: slug.as_ref().map(|slug| SlugKey::of(&slugs::nfc(slug), &engine.codes)),
             slug: slug.map(|slug| slugs::nfc(&slug).into_owned()),
             url: url.map(|url| destinations::normalise(&url)).transpose()?.map(String::from),
             tag: tag.map(|tag| tag.trim().to_owned()),
             status,
             created_by,
-            is_other_domain: domain.is_some_and(|domain| !engine.base_url().has_domain(&domain)),
+            // What is no host name is that of no domain.
+            host: domain.map(|domain| engine.added_host(Some(&domain)).unwrap_or(Some(domain))),
         })
     }
 
@@ -95,13 +100,9 @@ impl Filter {
             status.to_owned()
         };
         select.from += &format!(" AND {status}");
-        if let Some(slug) = &self.slug {
-            let Some(holder) =
-                table::exact(sql, DomainId::MAIN, [&SlugKey::of(slug, &engine.codes)].into_iter())?.pop()
-            else {
-                return Ok(None);
-            };
-            select.require("id", holder.link);
+        if let Some(key) = &self.slug_key {
+            let key = select.bind(key);
+            select.from += &format!(" AND id IN (SELECT link_id FROM slugs WHERE slug_key = {key})");
         }
         if let Some((url, workspace)) = self.url.as_ref().zip(self.workspace) {
             select.require("fingerprint", engine.codec.fingerprint(workspace, url));
@@ -112,7 +113,10 @@ impl Filter {
             };
             select.require("created_by", user);
         }
-        Ok((!self.is_other_domain).then_some(select))
+        if let Some(Some(_)) = self.host {
+            select.from += " AND names IS NOT NULL";
+        }
+        Ok(Some(select))
     }
 }
 
@@ -140,11 +144,11 @@ impl<'a> Select<'a> {
 
     /// Whether rows are checked again here, on text that SQL cannot compare alike on both engines.
     fn checks_text(&self) -> bool {
-        self.filter.needle.is_some() || self.filter.url.is_some()
+        self.filter.needle.is_some() || self.filter.url.is_some() || self.filter.host.is_some()
     }
 
     fn statement(&self, rest: &str) -> String {
-        let columns = if self.checks_text() { "id, slug, title, url" } else { "id" };
+        let columns = if self.checks_text() { "id, slug, title, url, names" } else { "id" };
         format!("SELECT {columns} FROM {} AND {rest}", self.from)
     }
 
@@ -152,10 +156,19 @@ impl<'a> Select<'a> {
         if !self.checks_text() {
             return Ok((row.get(0)?, true));
         }
-        let (slug, title, url) = (row.get(1)?, row.get(2)?, self.engine.codec.decode(row.get(3)?));
-        let Filter { needle, url: wanted, .. } = self.filter;
+        let (names, title, url) = (
+            LinkNames::read(row.get(1)?, false, row.get(4)?)?,
+            row.get(2)?,
+            self.engine.codec.decode(row.get(3)?),
+        );
+        let Filter { needle, url: wanted, host, slug, .. } = self.filter;
         let matches = wanted.as_ref().is_none_or(|wanted| *wanted == url)
-            && needle.as_ref().is_none_or(|needle| needle.is_in(slug, title, &url));
+            && needle.as_ref().is_none_or(|needle| needle.is_in(&names, title, &url))
+            && host.as_ref().is_none_or(|host| {
+                names.live().any(|name| {
+                    name.place.host == *host && slug.as_ref().is_none_or(|slug| *slug == name.slug)
+                })
+            });
         Ok((row.get(0)?, matches))
     }
 

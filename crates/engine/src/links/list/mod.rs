@@ -30,12 +30,13 @@ pub enum Sort {
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct LinkQuery {
-    /// Text within the slug, title or destination, in any case.
+    /// Text within a slug, the title or the destination, in any case.
     pub q: Option<String>,
-    /// The exact slug.
+    /// An exact slug or alias.
     pub slug: Option<String>,
     /// The exact destination, read as it is when a link is made.
     pub url: Option<String>,
+    /// Links with a slug or an alias on it.
     pub domain: Option<String>,
     pub tag: Option<String>,
     /// Without it, every link that is not deleted.

@@ -64,6 +64,7 @@ CREATE TABLE api_keys (
     user_id INTEGER NOT NULL REFERENCES users,
     workspace_id INTEGER NOT NULL REFERENCES workspaces,
     scopes TEXT NOT NULL,
+    made_by INTEGER,
     created_at INTEGER NOT NULL,
     expires_at INTEGER,
     last_used_at INTEGER
@@ -149,11 +150,24 @@ CREATE INDEX notices_by_user ON notices (user_id, id);
 CREATE INDEX notices_by_age ON notices (created_at);
 
 -- The main domain has no host, since it follows the base URL, and no workspace, since all share it.
+-- A host has any number of pending claims, and at most one other row, which is never deleted.
 CREATE TABLE domains (
     id INTEGER PRIMARY KEY,
-    host TEXT UNIQUE,
+    host TEXT,
     workspace_id INTEGER REFERENCES workspaces,
-    created_at INTEGER NOT NULL
+    status TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    root_url TEXT,
+    not_found_url TEXT
+);
+CREATE UNIQUE INDEX domains_held ON domains (host) WHERE status <> 'pending';
+CREATE INDEX domains_by_workspace ON domains (workspace_id, host);
+
+CREATE TABLE utm_presets (
+    workspace_id INTEGER NOT NULL REFERENCES workspaces,
+    name TEXT NOT NULL,
+    parameters TEXT NOT NULL,
+    PRIMARY KEY (workspace_id, name)
 );
 
 -- `lease` is random, and tells a process whether the block is still the one that it took.
@@ -166,11 +180,11 @@ CREATE TABLE code_blocks (
 );
 
 -- Long columns come last, so that SQLite reads the others without following overflow pages.
--- `position` is that of the link's last entry in the change log.
+-- `position` is that of the link's last entry in the change log. `names` is null for a single slug on
+-- the main domain, and `options` for a link that has none. `spent` counts visits against `max_clicks`.
 CREATE TABLE links (
     id INTEGER PRIMARY KEY,
     workspace_id INTEGER NOT NULL,
-    domain_id INTEGER NOT NULL,
     slug TEXT NOT NULL,
     custom_slug INTEGER NOT NULL,
     created_by INTEGER,
@@ -184,11 +198,15 @@ CREATE TABLE links (
     starts_at INTEGER,
     expires_at INTEGER,
     expiry_imposed INTEGER NOT NULL,
+    max_clicks INTEGER,
+    spent INTEGER NOT NULL,
     position INTEGER NOT NULL,
     fingerprint INTEGER NOT NULL,
     reusable INTEGER NOT NULL,
+    names TEXT,
     title TEXT,
     url TEXT NOT NULL,
+    options TEXT,
     tags TEXT,
     notes TEXT,
     metadata TEXT
@@ -198,10 +216,13 @@ CREATE INDEX links_by_fingerprint ON links (fingerprint, reusable);
 CREATE INDEX links_by_creator ON links (workspace_id, created_by, id);
 CREATE INDEX links_deleted ON links (workspace_id, id) WHERE deleted_at IS NOT NULL;
 CREATE INDEX links_disabled ON links (workspace_id, id) WHERE disabled = 1;
+CREATE INDEX links_limited ON links (workspace_id, id) WHERE max_clicks IS NOT NULL;
+CREATE INDEX links_named ON links (workspace_id, id) WHERE names IS NOT NULL;
 CREATE INDEX links_starting ON links (workspace_id, id) WHERE starts_at IS NOT NULL;
 CREATE INDEX links_expiring ON links (workspace_id, id) WHERE expires_at IS NOT NULL;
 
--- A row is never removed and never changes workspace, though its link may be erased. `slug_key` is described in slugs/table.rs.
+-- A row is never removed and never changes workspace, though it may name no link any more.
+-- `slug_key` is described in slugs/table.rs.
 -- `folded` is set for custom slugs only. No key starts with the domain, or SQLite would scan by it.
 CREATE TABLE slugs (
     domain_id INTEGER NOT NULL,
@@ -230,6 +251,20 @@ CREATE TABLE search_blocks (
     PRIMARY KEY (workspace_id, first_link_id)
 );
 
+-- Described in stats/allowance.rs. Times are in seconds here, as those of clicks are.
+CREATE TABLE withheld_spans (
+    sponsor_id INTEGER NOT NULL,
+    allowance INTEGER NOT NULL,
+    starts_at INTEGER NOT NULL,
+    ends_at INTEGER NOT NULL,
+    PRIMARY KEY (sponsor_id, allowance, starts_at)
+) WITHOUT ROWID;
+
+CREATE TABLE link_shares (
+    link_id INTEGER PRIMARY KEY,
+    created_at INTEGER NOT NULL
+);
+
 CREATE TABLE expiry_reminders (
     link_id INTEGER PRIMARY KEY,
     workspace_id INTEGER NOT NULL,
@@ -253,6 +288,7 @@ CREATE TABLE changes (
     link_id INTEGER,
     domain_id INTEGER,
     slug TEXT,
+    names TEXT,
     old_values TEXT,
     new_values TEXT
 );

@@ -1,0 +1,179 @@
+//! Gives a link more slugs, and takes them away.
+
+use std::sync::Arc;
+
+use brevi_sql::Sql;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::edit::Edit;
+use super::names::LinkName;
+use super::naming::Namespace;
+use super::record::Record;
+use super::{Link, Precondition};
+use crate::ids::LinkId;
+use crate::limits::Class;
+use crate::slugs::{self, Slug, table};
+use crate::{Caller, Code, Engine, Error, Permission, Result};
+
+/// Removed ones count too, since statistics still name them.
+const MAX_SLUGS: usize = 100;
+
+#[derive(Clone, Serialize, Deserialize, ToSchema, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct SlugOnDomain {
+    pub(super) slug: String,
+    /// Without it, the link's own, or else the main one.
+    pub(super) domain: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Availability {
+    available: bool,
+    /// Why not.
+    reason: Option<String>,
+}
+
+impl Engine {
+    pub async fn add_alias(
+        self: &Arc<Self>,
+        caller: &Caller,
+        id: &str,
+        alias: SlugOnDomain,
+        only_if: Precondition,
+    ) -> Result<Link> {
+        self.edit(caller, id, Edit::AddAlias(alias), only_if).await
+    }
+
+    /// The slug then answers 410. Its own workspace can use it again.
+    pub async fn remove_alias(
+        self: &Arc<Self>,
+        caller: &Caller,
+        id: &str,
+        alias: SlugOnDomain,
+        only_if: Precondition,
+    ) -> Result<Link> {
+        self.edit(caller, id, Edit::RemoveAlias(alias), only_if).await
+    }
+
+    /// Whether a new link of the caller's could have this slug.
+    pub async fn check_slug(
+        self: &Arc<Self>,
+        caller: &Caller,
+        SlugOnDomain { slug, domain }: SlugOnDomain,
+    ) -> Result<Availability> {
+        caller.require(Permission::ChangeLinks)?;
+        let (workspace, host) = (caller.workspace, self.added_host(domain.as_deref())?);
+        self.read(move |engine, sql| {
+            let place = engine.place(sql, workspace, host.as_deref())?.ok_or_else(Error::unusable_domain)?;
+            let refusal = match Slug::parse(&slug, engine.reserved_on(place.host.as_deref())) {
+                Ok(slug) => Namespace::load(engine, sql, place.id, [slug.as_str()].into_iter())?
+                    .grant(slug.as_str(), true, workspace, LinkId(-1))
+                    .err(),
+                Err(refusal) => Some(refusal),
+            };
+            Ok(Availability { available: refusal.is_none(), reason: refusal.map(|refusal| refusal.message) })
+        })
+        .await
+    }
+
+    /// Makes this slug lead to `record`, unless it does. Returns its number. What is not given is the link's own.
+    pub(super) fn name_link(
+        &self,
+        sql: &Sql,
+        caller: &Caller,
+        record: &mut Record,
+        slug: Option<&str>,
+        domain: Option<&str>,
+    ) -> Result<usize> {
+        let own = record.names.primary().clone();
+        let host = if domain.is_some() { self.added_host(domain)? } else { own.place.host };
+        let slug = slug.map_or(own.slug.as_str().into(), slugs::nfc);
+        let known = record.names.all.iter().position(|name| name.place.host == host && name.slug == slug);
+        if let Some(number) = known.filter(|&number| !record.names.all[number].is_removed) {
+            return Ok(number);
+        }
+        if known.is_none() && record.names.all.len() >= MAX_SLUGS {
+            return Err(Error::invalid(
+                "slug",
+                format!("a link has at most {MAX_SLUGS} slugs, with those that were removed"),
+            ));
+        }
+        let slug = Slug::parse(&slug, self.reserved_on(host.as_deref()))?.as_str().to_owned();
+        let place = self.place(sql, record.workspace, host.as_deref())?.ok_or_else(Error::unusable_domain)?;
+        let name = LinkName { place, is_custom: own.is_custom || slug != own.slug, slug, is_removed: false };
+        self.take_slug(sql, record, &name)?;
+        caller.creations.map(|rate| self.take(Class::Creations, caller.user, rate)).transpose()?;
+        let number = known.unwrap_or(record.names.all.len());
+        record.names.all.splice(number..(number + 1).min(record.names.all.len()), [name]);
+        Ok(number)
+    }
+
+    pub(super) fn unname_link(
+        &self,
+        sql: &Sql,
+        record: &mut Record,
+        SlugOnDomain { slug, domain }: SlugOnDomain,
+    ) -> Result<()> {
+        let host = if domain.is_some() {
+            self.added_host(domain.as_deref())?
+        } else {
+            record.names.primary().place.host.clone()
+        };
+        let names = &mut record.names;
+        match names
+            .all
+            .iter()
+            .position(|name| !name.is_removed && name.place.host == host && name.slug == slugs::nfc(&slug))
+        {
+            None => Err(Error::new(Code::NotFound, "the link has no such alias").in_field("slug")),
+            Some(number) if number == names.primary => {
+                Err(Error::new(Code::Conflict, "this is the link's own slug; give it another first")
+                    .in_field("slug"))
+            }
+            Some(number) => {
+                let name = &mut names.all[number];
+                name.is_removed = true;
+                table::release(sql, name.place.id, &table::SlugKey::of(&name.slug, &self.codes))
+            }
+        }
+    }
+
+    /// For a link that was deleted. An alias that has gone to another link is given up, but its own slug cannot be.
+    pub(super) fn take_slugs_back(&self, sql: &Sql, record: &mut Record) -> Result<()> {
+        let own = record.names.primary();
+        self.take_slug(sql, record, own).map_err(|error| match error.code {
+            Code::SlugTaken => Error::new(
+                Code::SlugTaken,
+                format!("another link now has the slug `{}`; delete that one to restore this one", own.slug),
+            ),
+            _ => error,
+        })?;
+        for number in
+            (0..record.names.all.len()).filter(|number| *number != record.names.primary).collect::<Vec<_>>()
+        {
+            let name = &record.names.all[number];
+            match if name.is_removed { Ok(()) } else { self.take_slug(sql, record, name) } {
+                Err(error) if error.code == Code::SlugTaken => record.names.all[number].is_removed = true,
+                taken => taken?,
+            }
+        }
+        Ok(())
+    }
+
+    fn take_slug(
+        &self,
+        sql: &Sql,
+        record: &Record,
+        LinkName { place, slug, is_custom, .. }: &LinkName,
+    ) -> Result<()> {
+        let grant = Namespace::load(self, sql, place.id, [slug.as_str()].into_iter())?.grant(
+            slug,
+            *is_custom,
+            record.workspace,
+            record.id,
+        )?;
+        table::assign(sql, [(&grant, place.id, slug.as_str(), record.workspace, record.id)].into_iter())
+    }
+}
