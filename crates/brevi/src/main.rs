@@ -2,6 +2,7 @@
 
 mod app;
 mod cli;
+mod dashboard;
 mod health;
 mod metrics;
 mod redirect;

@@ -1,7 +1,8 @@
 //! Enums whose variants have one name each, in JSON, in SQL and on the command line.
 
+// `$text` is a `tt` because utoipa overlooks a `rename` that arrives as a `literal`.
 macro_rules! named {
-    ($(#[$meta:meta])* $vis:vis enum $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)+ }) => {
+    ($(#[$meta:meta])* $vis:vis enum $name:ident { $($(#[$doc:meta])* $variant:ident = $text:tt,)+ }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
         $(#[$meta])*
         $vis enum $name {

@@ -1,6 +1,7 @@
 //! The command line. Results go to standard output, and everything else to standard error.
 
 mod admin;
+mod demo;
 mod export;
 mod import;
 mod key;
@@ -45,6 +46,8 @@ enum Command {
     Import(import::Import),
     /// Write to standard output what `import` reads
     Export(export::Export),
+    /// Fill an empty instance with made-up links and clicks
+    Demo(demo::Demo),
 }
 
 /// The workspace that a command acts in.
@@ -78,6 +81,9 @@ pub fn run() -> ExitCode {
                     on_store(&settings, Store::MayBeNew, async |engine| shorten.run(engine).await).await
                 }
                 Command::Admin(admin) => admin.run(&settings).await,
+                Command::Demo(demo) => {
+                    on_store(&settings, Store::MayBeNew, async |engine| demo.run(engine).await).await
+                }
                 Command::Import(import) => import.run(&settings).await,
                 Command::Export(export) => export.run(&settings).await,
             }

@@ -13,10 +13,10 @@ use httparse::Header;
 use hyper::header::{ALLOW, CACHE_CONTROL, HeaderValue, LOCATION};
 use hyper::{Method, Request, StatusCode};
 
-pub use self::pages::Page;
+pub use self::pages::{Page, failed_sign_in};
 pub use self::proxies::{FORWARDING_HEADERS, Proxies};
 pub use self::request::{Head, host};
-use crate::app::App;
+use crate::app::{AdminSide, App};
 use crate::rest::{Failure, body};
 
 const NEVER_KEEP: &str = "private, no-store";
@@ -67,6 +67,13 @@ pub async fn answer(app: &App, peer: IpAddr, request: Request<Body>) -> Response
     match app.engine.visit(&visit, password.as_deref()).await {
         Ok(Answer::Redirect(redirect)) => send(terms(&redirect), redirect.location()),
         Ok(Answer::Elsewhere(url)) => send((StatusCode::FOUND, NEVER_KEEP), url.as_bytes()),
+        Ok(Answer::Home)
+            if app.role.serves_api()
+                && app.admin_side == AdminSide::Shared
+                && !app.engine.is_added_domain(visit.host) =>
+        {
+            send((StatusCode::FOUND, NEVER_KEEP), format!("{}/dashboard/", app.engine.admin_url()).as_bytes())
+        }
         Ok(Answer::Home) => Page::Home.into_response(),
         Ok(Answer::NotFound) => Page::NotFound.into_response(),
         Ok(Answer::Gone(ending)) => Page::Gone(ending).into_response(),

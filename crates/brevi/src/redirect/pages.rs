@@ -162,3 +162,13 @@ pub fn card(card: &SocialPreview, url: &str) -> Response {
     };
     page(StatusCode::OK, card.title.as_deref().unwrap_or("A short link"), Some(card), body)
 }
+
+/// For a browser that is on its way to or from the OpenID Connect provider.
+pub fn failed_sign_in(status: StatusCode, why: &str, login_url: &str) -> Response {
+    page(
+        status,
+        "You could not be signed in",
+        None,
+        html! { p.reason { (why) "." } a.button href=(login_url) { "Back to log in" } },
+    )
+}

@@ -19,7 +19,7 @@ use super::watchdog::Watch;
 use crate::app::{AdminSide, App};
 use crate::redirect::{self, Page};
 use crate::rest::{Failure, exchange};
-use crate::{health, metrics, rest};
+use crate::{dashboard, health, metrics, rest};
 
 const MAX_HEADER_BYTES: usize = 32 * 1024;
 
@@ -30,7 +30,8 @@ pub struct Routes {
 
 impl Routes {
     pub fn new(app: &Arc<App>) -> Arc<Self> {
-        let router = rest::routes(app).merge(health::routes()).merge(metrics::routes());
+        let router =
+            rest::routes(app).merge(health::routes()).merge(metrics::routes()).merge(dashboard::routes(app));
         let router = router
             .method_not_allowed_fallback(async || Failure::wrong_method())
             .fallback(async || Page::NotFound)
@@ -53,6 +54,9 @@ impl Routes {
                 AdminSide::Port => is_admin_port,
                 AdminSide::Host => host.eq_ignore_ascii_case(admin.domain().as_bytes()),
             };
+            if is_admin_side && self.app.admin_side != AdminSide::Shared && admin.strip(path) == Some("") {
+                return axum::response::Redirect::to(&format!("{admin}/dashboard/")).into_response();
+            }
             let under = match base.strip(path) {
                 _ if is_admin_side && admin.strip(path).is_some_and(is_route) => Some(admin.path()),
                 Some(path) if path.split('/').next() == Some("health") => Some(base.path()),

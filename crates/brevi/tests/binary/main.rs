@@ -5,6 +5,7 @@ mod bad_input;
 mod clicks;
 mod commands;
 mod connections;
+mod dashboard;
 mod destinations;
 mod durability;
 mod idempotency;

@@ -118,12 +118,12 @@ pub(crate) fn add_up(
     mut scans: Vec<Scan<'_>>,
     mut each: impl FnMut(&Totals, Arc<Names>),
 ) -> Result<()> {
-    let is_whole = matches!(&scans[..], [only] if only.selection.filters.is_empty() && only.selection.exclusions.is_none() && only.selection.covers(only.day));
+    let is_whole = matches!(&scans[..], [only] if !only.selection.counts_bots && only.selection.filters.is_empty() && only.selection.exclusions.is_none() && only.selection.covers(only.day));
     if is_whole && matches!(scans[0].selection.links, Links::All) {
         each(&scans[0].run.totals(sql)?, scans[0].run.names(sql)?);
         return Ok(());
     }
-    let mut tallies: Vec<_> = scans.iter().map(|_| Tally::default()).collect();
+    let mut tallies: Vec<_> = scans.iter().map(|scan| Tally::new(scan.selection.counts_bots)).collect();
     let (mut merge, mut visitors) = (Merge::new(scans.len()), Visitors::default());
     while let Some(sightings) = merge.next(
         |sighting: &format::Sighting| *sighting,

@@ -75,6 +75,8 @@ pub(crate) struct Selection {
     /// Spans of `seconds` that are left out.
     pub withheld: Vec<Range<u32>>,
     pub exclusions: Option<Arc<Exclusions>>,
+    /// Whether bots' visits are added up as clicks too. Stored totals then cannot serve.
+    pub counts_bots: bool,
     /// Each must hold.
     pub filters: Vec<(Dimension, String)>,
 }
@@ -88,6 +90,7 @@ impl Selection {
             seconds: 0..u32::MAX,
             withheld: Vec::new(),
             exclusions: None,
+            counts_bots: false,
             filters: Vec::new(),
         }
     }

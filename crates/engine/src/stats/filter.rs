@@ -109,7 +109,15 @@ impl Engine {
         let ((links, exclusions), withheld) = (links.await?, self.withheld(&caller, 0).await?);
         Ok((
             caller,
-            Selection { workspace, links, seconds: period.seconds(), withheld, exclusions, filters },
+            Selection {
+                workspace,
+                links,
+                seconds: period.seconds(),
+                withheld,
+                exclusions,
+                counts_bots: false,
+                filters,
+            },
             period,
         ))
     }

@@ -29,6 +29,8 @@ pub struct StatsQuery {
     pub limit: Option<usize>,
     /// Whether to add the period of the same length before `from`.
     pub compare: Option<bool>,
+    /// Whether bots' visits count as `clicks` too, in every figure.
+    pub bots: Option<bool>,
     #[serde(flatten)]
     #[param(ignore)]
     pub filter: ClickFilter,
@@ -105,6 +107,7 @@ impl Engine {
     pub async fn stats(self: &Arc<Self>, caller: &Caller, query: StatsQuery) -> Result<Stats> {
         let (limit, interval) = (check_limit(query.limit, 100)?, query.interval);
         let (caller, selection, period) = self.select(caller, query.filter).await?;
+        let selection = Selection { counts_bots: query.bots.unwrap_or_default(), ..selection };
         let now = self.clock().now().into();
         let previous = query.compare.unwrap_or_default().then(|| period.previous(now)).transpose()?;
         let (mut stats, ranks, marked) = self

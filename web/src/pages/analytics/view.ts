@@ -76,5 +76,5 @@ export function statsQuery(view: View): StatsQuery {
     limit: ROWS,
     compare: view.range !== "all",
     bots: view.hasBots || undefined,
-  } as StatsQuery;
+  };
 }

@@ -7,7 +7,7 @@ fn pages_and_replies_are_guarded_and_cors_is_closed() {
     for reply in [
         api.get(LINKS),
         api.get("/api/v1/nothing"),
-        api.get("/"),
+        api.get("/dashboard"),
         api.get("/nothing"),
         api.get("/health"),
         api.send("OPTIONS", LINKS, ""),

@@ -49,7 +49,7 @@ fn each_domain_has_its_own_slugs_root_and_not_found(store: Store) {
     );
     assert_eq!(
         [site.visit_at(host, "/robots.txt").0, site.visit("/").0, site.visit("/nothing").0],
-        [404, 200, 404]
+        [404, 302, 404]
     );
     let main = items(&site.api, DOMAINS).pop().unwrap();
     for (domain, bad) in [

@@ -53,11 +53,13 @@ pub(crate) struct Tally {
     quarters: [Quarter; QUARTERS],
     values: [Vec<u64>; DIMENSIONS],
     links: LinkClicks,
+    counts_bots: bool,
 }
 
 impl Default for Tally {
     fn default() -> Self {
         Self {
+            counts_bots: false,
             quarters: [Quarter::default(); QUARTERS],
             values: Default::default(),
             links: LinkClicks::default(),
@@ -66,6 +68,11 @@ impl Default for Tally {
 }
 
 impl Tally {
+    /// With `counts_bots`, their visits are clicks as well as `bots`.
+    pub(crate) fn new(counts_bots: bool) -> Self {
+        Self { counts_bots, ..Self::default() }
+    }
+
     /// Adds `rows`, but for their visitors, who may be in other runs too. Returns those.
     pub(crate) fn add(&mut self, columns: &Columns<'_>, mut rows: Vec<usize>) -> Vec<Sighting> {
         if rows.is_empty() {
@@ -80,7 +87,9 @@ impl Tally {
             let quarter = &mut self.quarters[(second / QUARTER) as usize];
             if bots[row] != 0 {
                 quarter.bots += count;
-                return false;
+                if !self.counts_bots {
+                    return false;
+                }
             }
             people += count;
             *quarter += Quarter { clicks: count, visitors: given[row].into(), bots: 0 };

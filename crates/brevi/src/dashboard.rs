@@ -1,0 +1,74 @@
+//! Serves the dashboard's files from the binary. Their names hold their hashes, and they are compressed already.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::get;
+use bytes::Bytes;
+use hyper::header::{
+    ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_SECURITY_POLICY, CONTENT_TYPE, VARY,
+};
+use hyper::{HeaderMap, Uri};
+use include_dir::{Dir, include_dir};
+
+use crate::app::App;
+use crate::redirect::Page;
+
+static FILES: Dir<'_> = include_dir!("$BREVI_DASHBOARD_FILES");
+const INDEX: &str = include_str!(concat!(env!("BREVI_DASHBOARD_FILES"), "/index.html"));
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; \
+    connect-src 'self'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'";
+
+pub fn routes(app: &App) -> Router<Arc<App>> {
+    if !app.role.serves_api() {
+        return Router::new();
+    }
+    let base = maud::html!((app.engine.admin_url().path())).into_string();
+    let index = Bytes::from(INDEX.replace("<base href=\"", &format!("<base href=\"{base}")));
+    // The dashboard's own router takes every other path.
+    let index = get(async move || ([(CONTENT_SECURITY_POLICY, POLICY)], Html(index)));
+    let router = Router::new().route("/dashboard/assets/{*file}", get(asset));
+    router
+        .route("/dashboard", index.clone())
+        .route("/dashboard/", index.clone())
+        .route("/dashboard/{*page}", index)
+}
+
+async fn asset(uri: Uri, headers: HeaderMap) -> Response {
+    let name = uri.path().trim_start_matches("/dashboard/");
+    let kind = match name.rsplit('.').next() {
+        Some("js") => "text/javascript; charset=utf-8",
+        Some("css") => "text/css; charset=utf-8",
+        Some("svg") => "image/svg+xml",
+        Some("json") => "application/json",
+        _ => return Page::NotFound.into_response(),
+    };
+    let offers =
+        headers.get_all(ACCEPT_ENCODING).iter().flat_map(|line| line.to_str().unwrap_or_default().split(','));
+    let accepted = Vec::from_iter(offers.filter_map(|offer| match offer.split_once(';') {
+        Some((encoding, weight)) => {
+            (weight.trim().trim_start_matches("q=").parse() != Ok(0.0)).then_some(encoding.trim())
+        }
+        None => Some(offer.trim()),
+    }));
+    let packed =
+        [("br", "br"), ("gzip", "gz")].into_iter().filter(|(encoding, _)| accepted.contains(encoding));
+    let mut files = packed
+        .map(|(encoding, ending)| (Some([(CONTENT_ENCODING, encoding)]), format!("{name}.{ending}")))
+        .chain([(None, name.into())]);
+    let Some((encoding, file)) = files.find_map(|(encoding, name)| Some((encoding, FILES.get_file(name)?)))
+    else {
+        return Page::NotFound.into_response();
+    };
+    (
+        [
+            (CONTENT_TYPE, kind),
+            (CACHE_CONTROL, "public, max-age=31536000, immutable"),
+            (VARY, "accept-encoding"),
+        ],
+        encoding,
+        file.contents(),
+    )
+        .into_response()
+}

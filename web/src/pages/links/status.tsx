@@ -1,0 +1,38 @@
+import { Hourglass, KeyRound, Split, Timer } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Schemas } from "../../api/client";
+import { dateTime, plural } from "../../ui/format";
+import { Badge } from "../../ui/layout";
+import type { Tone } from "../../ui/states";
+
+export const statuses: Record<Schemas["Status"], { label: string; tone: Tone }> = {
+  active: { label: "Active", tone: "good" },
+  scheduled: { label: "Scheduled", tone: "accent" },
+  expired: { label: "Expired", tone: "warn" },
+  used_up: { label: "Used up", tone: "warn" },
+  disabled: { label: "Disabled", tone: "plain" },
+  deleted: { label: "Deleted", tone: "bad" },
+};
+
+/** What sets a link apart from one that simply redirects. */
+export function Marks({ link }: { link: Schemas["Link"] }): ReactNode {
+  const { label, tone } = statuses[link.status];
+  const marks = [
+    [KeyRound, link.has_password && "Has a password"],
+    [Split, link.rules.length > 0 && plural(link.rules.length, "rule")],
+    [Hourglass, link.visits_left && `${plural(link.visits_left, "visit")} left`],
+    [Timer, link.expires_at && link.status !== "expired" && `Expires ${dateTime(link.expires_at)}`],
+  ] as const;
+  return (
+    <>
+      {link.status !== "active" && <Badge tone={tone}>{label}</Badge>}
+      {marks.map(([Icon, text]) =>
+        text ? (
+          <span key={text} role="img" aria-label={text} title={text}>
+            <Icon className="size-3.5 text-muted" />
+          </span>
+        ) : null,
+      )}
+    </>
+  );
+}

@@ -1,0 +1,144 @@
+// Labelled controls. Inside a `Form`, each shows the error of the API field that has its `name`.
+import { Search } from "lucide-react";
+import { type ComponentProps, type ReactNode, useId } from "react";
+import { useFieldError } from "./Form";
+
+interface Labelled {
+  label: string;
+  /** The label is then for screen readers only. */
+  bare?: boolean;
+  hint?: ReactNode;
+  /** For the whole field. */
+  className?: string;
+}
+
+interface Wiring {
+  id: string;
+  name?: string;
+  "aria-invalid"?: true;
+  "aria-describedby"?: string;
+}
+
+export function Field({
+  name,
+  id,
+  label,
+  bare,
+  hint,
+  className = "",
+  control,
+}: Labelled & { name?: string; id?: string; control: (wiring: Wiring) => ReactNode }): ReactNode {
+  const ownId = useId();
+  const error = useFieldError(name);
+  const note = error ?? hint;
+  return (
+    <div className={`flex min-w-0 flex-col gap-1.5 ${className}`}>
+      <label htmlFor={id ?? ownId} className={bare ? "sr-only" : "font-medium"}>
+        {label}
+      </label>
+      {control({
+        id: id ?? ownId,
+        name,
+        "aria-invalid": error ? true : undefined,
+        "aria-describedby": note ? `${ownId}-note` : undefined,
+      })}
+      {note && (
+        <p
+          id={`${ownId}-note`}
+          role={error ? "alert" : undefined}
+          className={`wrap-anywhere text-xs ${error ? "text-bad" : "text-muted"}`}
+        >
+          {note}
+        </p>
+      )}
+    </div>
+  );
+}
+
+export function Input({
+  label,
+  bare,
+  hint,
+  className,
+  name,
+  id,
+  ...rest
+}: Labelled & ComponentProps<"input">): ReactNode {
+  return (
+    <Field
+      {...{ label, bare, hint, className, name, id }}
+      control={(wiring) => <input className="control" {...rest} {...wiring} />}
+    />
+  );
+}
+
+export function Textarea({
+  label,
+  bare,
+  hint,
+  className,
+  name,
+  id,
+  ...rest
+}: Labelled & ComponentProps<"textarea">): ReactNode {
+  return (
+    <Field
+      {...{ label, bare, hint, className, name, id }}
+      control={(wiring) => <textarea className="control py-2" dir="auto" {...rest} {...wiring} />}
+    />
+  );
+}
+
+export function Select({
+  label,
+  bare,
+  hint,
+  className,
+  name,
+  id,
+  ...rest
+}: Labelled & ComponentProps<"select">): ReactNode {
+  return (
+    <Field
+      {...{ label, bare, hint, className, name, id }}
+      control={(wiring) => <select className="control truncate px-2" {...rest} {...wiring} />}
+    />
+  );
+}
+
+export function Checkbox({
+  label,
+  hint,
+  className = "",
+  ...rest
+}: Omit<Labelled, "bare"> & ComponentProps<"input">): ReactNode {
+  return (
+    <label className={`flex items-start gap-2.5 ${className}`}>
+      <input type="checkbox" className="mt-0.5 size-4 shrink-0" {...rest} />
+      <span>
+        {label}
+        {hint && <span className="block text-muted text-xs">{hint}</span>}
+      </span>
+    </label>
+  );
+}
+
+export function SearchBox({
+  label,
+  className = "",
+  ...rest
+}: { label: string } & ComponentProps<"input">): ReactNode {
+  return (
+    <div className={`relative min-w-0 ${className}`}>
+      <Search className="pointer-events-none absolute top-2.5 left-3 size-4 text-muted" />
+      <input
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        autoComplete="off"
+        className="control pl-9"
+        {...rest}
+      />
+    </div>
+  );
+}
