@@ -2,6 +2,7 @@ import { defineConfig } from "@playwright/test";
 
 export default defineConfig({
   testDir: "tests",
+  projects: [{ name: "tests" }, { name: "speed", testMatch: "speed.bench.ts", timeout: 600_000 }],
   workers: 1,
   timeout: 120_000,
   expect: { timeout: 20_000 },

@@ -1,9 +1,9 @@
-// A real OpenID Connect provider on loopback: node oidc-provider.js PORT REDIRECT_URI
-// It signs in whoever `login_hint` names, as "subject address verified".
+// A real OpenID Connect provider on loopback: node oidc-provider.js PORT REDIRECT_URI [HINT]
+// It signs in whoever `login_hint` or else HINT names, as "subject address verified".
 import { createServer } from "node:http";
 import Provider from "oidc-provider";
 
-const [port, redirect] = process.argv.slice(2);
+const [port, redirect, usual] = process.argv.slice(2);
 const provider = new Provider(`http://127.0.0.1:${port}`, {
   clients: [{ client_id: "brevi", client_secret: "a secret & more", redirect_uris: [redirect] }],
   claims: { email: ["email", "email_verified"] },
@@ -18,10 +18,11 @@ const people = new Map();
 
 async function signIn(request, response) {
   const { params } = await provider.interactionDetails(request, response);
-  if (!params.login_hint) {
+  const hint = params.login_hint ?? usual;
+  if (!hint) {
     return provider.interactionFinished(request, response, { error: "access_denied" });
   }
-  const [accountId, email, verified] = params.login_hint.split(" ");
+  const [accountId, email, verified] = hint.split(" ");
   people.set(accountId, { email, email_verified: verified === "verified" });
   const grant = new provider.Grant({ accountId, clientId: params.client_id });
   grant.addOIDCScope(params.scope);

@@ -1,8 +1,8 @@
 // Fixtures that start a fresh, real server for each test. A test fails on any console error.
 //
-//   scripts/test                                  builds the binary and runs everything
-//   npx playwright test NAME                      after `cargo build`; BREVI_BINARY names another binary
-//   BREVI_PAGES=FOLDER npx playwright test NAME   takes the pages from `vite build --outDir FOLDER` instead
+//   scripts/test                       builds the binary and runs everything
+//   npm test NAME                      after `cargo build`; BREVI_BINARY names another binary
+//   BREVI_PAGES=FOLDER npm test NAME   takes the pages from `vite build --outDir FOLDER` instead
 import { execFileSync, spawn } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
@@ -115,7 +115,14 @@ export const test = base.extend<Fixtures>({
       url,
       log: () => log,
       run: (args, input) =>
-        execFileSync(binary, args, { cwd: folder, env, input, encoding: "utf8", stdio: "pipe" }).trim(),
+        execFileSync(binary, args, {
+          cwd: folder,
+          env,
+          input,
+          encoding: "utf8",
+          stdio: "pipe",
+          maxBuffer: 2 ** 28,
+        }).trim(),
       async person(email, ...options) {
         const key = site.run(["key", "create", "--email", email, ...options]);
         const token = site.run(["user", "reset", "--email", email]).split("=")[1];

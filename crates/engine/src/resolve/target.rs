@@ -1,5 +1,6 @@
 //! What a redirect needs to know of a link. For a plain one, that is a single allocation.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 
@@ -37,7 +38,7 @@ pub(super) struct Extra {
 pub(super) struct Smart {
     pub rules: Program,
     /// Those of a click that no rule matched.
-    pub marks: Box<str>,
+    pub marks: Cow<'static, str>,
     pub forwards_query: bool,
     pub max_clicks: Option<i64>,
     pub password_hash: Option<Box<str>>,
@@ -59,7 +60,7 @@ impl Smart {
         }
         let rules = Program::compile(&options.rules, alias)?;
         Ok(Some(Box::new(Self {
-            marks: rules.default_marks(alias).into(),
+            marks: rules.default_marks(alias),
             rules,
             forwards_query: options.forward_query,
             max_clicks,

@@ -1,24 +1,36 @@
 //! A link's rules as they are run. They lie side by side in memory, since a redirect waits longer for
 //! each scattered read than it takes to run a rule.
 
+use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use super::window::Schedule;
-use super::{Rule, TRAITS, Values, Visitor};
+use super::{Rule, TRAITS, Visitor};
 use crate::Result;
 use crate::clicks::Dimension;
 use crate::ids::LinkId;
 
 /// What statistics call the way to the link's own `url`.
-pub(super) const NO_RULE: &str = "default";
+pub(super) const NO_RULE: &str = NO_RULE_MARKS.split_at(1).1;
+const NO_RULE_MARKS: &str = "\ndefault";
 
 type Span = Range<u32>;
 
-enum Step {
-    /// If it fails, the rest of its rule is skipped. Its values are each followed by a line break.
-    Test { subject: Subject, is_negated: bool, values: Span },
-    /// One destination of a rule, for the visitors whose lot is below `limit`.
-    Go { limit: u32, is_last: bool, url: Span, marks: Span },
+/// One condition. Its values are each followed by a line break, and start where the last test's end.
+struct Test {
+    rule: u8,
+    subject: Subject,
+    is_negated: bool,
+    values_end: u32,
+}
+
+/// One destination of a rule, for the visitors whose lot is below `limit`.
+struct Exit {
+    rule: u8,
+    limit: u32,
+    url: Span,
+    marks: Span,
 }
 
 #[derive(Clone, Copy)]
@@ -30,10 +42,22 @@ enum Subject {
     Time(u8),
 }
 
+impl Subject {
+    fn name(self, values: &str) -> String {
+        match self {
+            Self::Trait(index) => TRAITS[usize::from(index)].name().into(),
+            Self::Query => format!("query.{}", values.lines().next().unwrap_or_default()),
+            Self::Time(_) => "time".into(),
+        }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Program {
-    steps: Box<[Step]>,
+    rules: u8,
+    tests: Box<[Test]>,
     values: Box<str>,
+    exits: Box<[Exit]>,
     /// Each destination and its marks.
     texts: Box<str>,
     schedules: Box<[Schedule]>,
@@ -60,24 +84,27 @@ fn slice<'a>(text: &'a str, span: &Span) -> &'a str {
 impl Program {
     /// `rules` have been checked. A click's marks are `alias`, its rule and its variant, a line each.
     pub(crate) fn compile(rules: &[Rule], alias: &str) -> Result<Self> {
-        let (mut steps, mut values, mut texts, mut schedules) =
-            (Vec::new(), String::new(), String::new(), Vec::new());
-        for (index, rule) in rules.iter().enumerate() {
-            let mut test = |subject, name: Option<&String>, wanted: &Values| {
-                let (is_negated, wanted) = wanted.parts();
+        let (mut tests, mut exits, mut schedules) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut values, mut texts) = (String::new(), String::new());
+        for (index, rule) in (0..).zip(rules) {
+            let mut test = |subject, name: Option<&String>, (is_negated, wanted): (bool, &[String])| {
                 let lines = Vec::from_iter(name.into_iter().chain(wanted).flat_map(|value| [value, "\n"]));
-                steps.push(Step::Test { subject, is_negated, values: push(&mut values, &lines) });
+                tests.push(Test {
+                    rule: index,
+                    subject,
+                    is_negated,
+                    values_end: push(&mut values, &lines).end,
+                });
             };
             (0..).zip(rule.when.traits()).for_each(|(index, wanted)| {
-                wanted.iter().for_each(|wanted| test(Subject::Trait(index), None, wanted))
+                wanted.iter().for_each(|wanted| test(Subject::Trait(index), None, wanted.parts()))
             });
-            rule.when.query.iter().for_each(|(name, wanted)| test(Subject::Query, Some(name), wanted));
+            rule.when
+                .query
+                .iter()
+                .for_each(|(name, wanted)| test(Subject::Query, Some(name), wanted.parts()));
             if let Some((is_negated, window)) = rule.when.time.as_ref().map(|time| time.parts()) {
-                steps.push(Step::Test {
-                    subject: Subject::Time(schedules.len() as u8),
-                    is_negated,
-                    values: 0..0,
-                });
+                test(Subject::Time(schedules.len() as u8), None, (is_negated, &[]));
                 schedules.push(window.parse("time")?);
             }
             let variants = rule
@@ -90,36 +117,37 @@ impl Program {
                 rule.url.as_deref().map(|url| (url, String::new(), 1)).into_iter().chain(variants),
             );
             let (total, mut so_far) = (ways.iter().map(|way| u64::from(way.2)).sum::<u64>(), 0);
-            let last = ways.len() - 1;
-            for (number, (url, variant, weight)) in ways.into_iter().enumerate() {
+            for (url, variant, weight) in ways {
                 so_far += u64::from(weight);
-                let (url, marks) = (
-                    push(&mut texts, &[url]),
-                    push(&mut texts, &[alias, "\n", &rule.label(index), "\n", &variant]),
-                );
-                steps.push(Step::Go {
+                exits.push(Exit {
+                    rule: index,
                     limit: (so_far * u64::from(u32::MAX) / total) as u32,
-                    is_last: number == last,
-                    url,
-                    marks,
+                    url: push(&mut texts, &[url]),
+                    marks: push(&mut texts, &[alias, "\n", &rule.label(index.into()), "\n", &variant]),
                 });
             }
         }
         Ok(Self {
-            steps: steps.into(),
+            rules: rules.len() as u8,
+            tests: tests.into(),
             values: values.into(),
+            exits: exits.into(),
             texts: texts.into(),
             schedules: schedules.into(),
         })
     }
 
     /// The marks of a click that no rule matched.
-    pub(crate) fn default_marks(&self, alias: &str) -> String {
-        if self.is_empty() { alias.into() } else { format!("{alias}\n{NO_RULE}") }
+    pub(crate) fn default_marks(&self, alias: &str) -> Cow<'static, str> {
+        match (self.is_empty(), alias) {
+            (true, _) => alias.to_owned().into(),
+            (false, "") => NO_RULE_MARKS.into(),
+            (false, _) => format!("{alias}{NO_RULE_MARKS}").into(),
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.steps.is_empty()
+        self.rules == 0
     }
 
     /// `on_miss` gets each rule that does not match, and the name of its first condition that fails.
@@ -130,29 +158,29 @@ impl Program {
         link: LinkId,
         mut on_miss: impl FnMut(usize, &dyn Fn() -> String),
     ) -> Option<Choice> {
-        let (mut rule, mut variant, mut is_matching, mut lot) = (0, 0, true, None);
-        for step in &self.steps {
-            match step {
-                Step::Test { subject, is_negated, values } => {
-                    if is_matching
-                        && self.holds(*subject, slice(&self.values, values), visitor) == *is_negated
-                    {
-                        on_miss(rule, &|| self.name(*subject, values));
-                        is_matching = false;
-                    }
+        let (mut tests, mut start) = (self.tests.iter().peekable(), 0);
+        for rule in 0..self.rules {
+            let mut is_matching = true;
+            while let Some(test) = tests.next_if(|test| test.rule == rule) {
+                let values = slice(&self.values, &(start..test.values_end));
+                start = test.values_end;
+                if is_matching && self.holds(test.subject, values, visitor) == test.is_negated {
+                    on_miss(rule.into(), &|| test.subject.name(values));
+                    is_matching = false;
                 }
-                Step::Go { limit, url, marks, is_last } => {
-                    if is_matching
-                        && (*limit == u32::MAX || *lot.get_or_insert_with(|| visitor.lot(link)) < *limit)
-                    {
-                        return Some(Choice { rule, variant, url: url.clone(), marks: marks.clone() });
-                    }
-                    (rule, variant, is_matching) =
-                        if *is_last { (rule + 1, 0, true) } else { (rule, variant + 1, is_matching) };
-                }
+            }
+            if is_matching {
+                return self.leave(rule, || visitor.lot(link));
             }
         }
         None
+    }
+
+    fn leave(&self, rule: u8, lot: impl FnOnce() -> u32) -> Option<Choice> {
+        let lot = LazyCell::new(lot);
+        let mut exits = self.exits.iter().filter(|exit| exit.rule == rule).enumerate();
+        let (variant, exit) = exits.find(|(_, exit)| exit.limit == u32::MAX || *lot < exit.limit)?;
+        Some(Choice { rule: rule.into(), variant, url: exit.url.clone(), marks: exit.marks.clone() })
     }
 
     #[inline]
@@ -184,16 +212,6 @@ impl Program {
         }
     }
 
-    fn name(&self, subject: Subject, values: &Span) -> String {
-        match subject {
-            Subject::Trait(index) => TRAITS[usize::from(index)].name().into(),
-            Subject::Query => {
-                format!("query.{}", slice(&self.values, values).lines().next().unwrap_or_default())
-            }
-            Subject::Time(_) => "time".into(),
-        }
-    }
-
     #[inline]
     pub(crate) fn url(&self, choice: &Choice) -> &str {
         slice(&self.texts, &choice.url)
@@ -205,6 +223,10 @@ impl Program {
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
-        size_of_val(&*self.steps) + self.values.len() + self.texts.len() + size_of_val(&*self.schedules)
+        size_of_val(&*self.tests)
+            + size_of_val(&*self.exits)
+            + self.values.len()
+            + self.texts.len()
+            + size_of_val(&*self.schedules)
     }
 }

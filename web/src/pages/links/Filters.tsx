@@ -15,7 +15,7 @@ export function Filters(): ReactNode {
     <Select
       bare
       label={label}
-      className="grow basis-24 sm:w-36 sm:grow-0 sm:basis-auto"
+      className="grow basis-32 sm:w-36 sm:grow-0 sm:basis-auto"
       value={state[name] ?? ""}
       onChange={(event) => change({ [name]: event.target.value })}
     >

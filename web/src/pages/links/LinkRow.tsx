@@ -41,7 +41,7 @@ export function LinkRow({ link, days, isTicked, onTick }: Props): ReactNode {
             aria-label={name}
             className="flex min-w-0 py-0.5 font-semibold hover:text-accent"
           >
-            <span className="min-w-6 shrink-[100] truncate font-normal text-muted">
+            <span className="hidden max-w-56 shrink-0 truncate font-normal text-muted sm:block">
               {name.slice(0, -readable(link.slug).length - 1)}
             </span>
             <span className="truncate">
@@ -52,7 +52,7 @@ export function LinkRow({ link, days, isTicked, onTick }: Props): ReactNode {
             <CopyButton text={link.short_url} label={`Copy ${name}`} />
           </span>
           {link.title && (
-            <span dir="auto" className="hidden min-w-0 shrink-[1000] truncate text-muted md:block">
+            <span dir="auto" className="hidden min-w-0 flex-1 truncate text-left text-muted md:block">
               {link.title}
             </span>
           )}

@@ -76,8 +76,8 @@ export function NewLink(): ReactNode {
             label="URL to shorten"
             className="grow basis-full sm:basis-0"
             control={(wiring) => (
-              // biome-ignore lint/a11y/noAutofocus: pasting a URL is what this page is for
               <textarea
+                // biome-ignore lint/a11y/noAutofocus: pasting a URL is what this page is for
                 autoFocus={matchMedia("(pointer: fine)").matches}
                 className="control resize-none whitespace-pre py-1.25 [scrollbar-width:none] sm:py-1.75"
                 rows={Math.min(8, text.split("\n").length)}

@@ -83,9 +83,13 @@ impl World {
     }
 
     pub async fn check_stats(&self, filter: &ClickFilter, interval: Interval) {
-        let query =
-            StatsQuery {
- bots: None, interval: Some(interval), limit: Some(1000), compare: None, filter: filter.clone() };
+        let query = StatsQuery {
+            bots: None,
+            interval: Some(interval),
+            limit: Some(1000),
+            compare: None,
+            filter: filter.clone(),
+        };
         let (stats, zone) = (self.engine.stats(&self.callers[0], query).await.unwrap(), zone_of(filter));
         let (mut totals, mut seen, mut series) = ([0; 3], HashSet::new(), BTreeMap::<_, (u64, u64)>::new());
         let mut by = BTreeMap::<_, u64>::new();
