@@ -2,9 +2,8 @@
 //
 //   scripts/test                       builds the binary and runs everything
 //   npm test NAME                      after `cargo build`; BREVI_BINARY names another binary
-//   BREVI_PAGES=FOLDER npm test NAME   takes the pages from `vite build --outDir FOLDER` instead
 import { execFileSync, spawn } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -108,7 +107,6 @@ export const test = base.extend<Fixtures>({
           });
         },
       );
-      if (process.env.BREVI_PAGES) await servePages(page, url, process.env.BREVI_PAGES);
       return page;
     }
     const site: Site = {
@@ -177,16 +175,3 @@ export const test = base.extend<Fixtures>({
     await use(key);
   },
 });
-
-/** Spares a rebuild of the binary while a page is being worked on. */
-async function servePages(page: Page, url: string, folder: string): Promise<void> {
-  await page.context().route(`${url}/dashboard/**`, async (route) => {
-    const file = join(folder, new URL(route.request().url()).pathname.replace("/go/dashboard", ""));
-    if (file.includes("/assets/") && existsSync(file)) return route.fulfill({ path: file });
-    const body = readFileSync(join(folder, "index.html"), "utf8").replace(
-      '"/dashboard/"',
-      '"/go/dashboard/"',
-    );
-    return route.fulfill({ contentType: "text/html", body });
-  });
-}

@@ -10,7 +10,7 @@ import { Banners } from "./Banners";
 import { UserMenu, WorkspaceMenu } from "./menus";
 import { usePreferences } from "./preferences";
 import { Shortcuts } from "./Shortcuts";
-import { currentPage, enter } from "./session";
+import { currentPage, enter, openKeptPage } from "./session";
 
 export function Shell(): ReactNode {
   const me = useQuery(meQuery);
@@ -33,6 +33,7 @@ const tab =
 
 function Frame(): ReactNode {
   const me = useMe();
+  useEffect(openKeptPage, []);
   return (
     <>
       <button

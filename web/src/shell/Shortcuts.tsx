@@ -2,6 +2,7 @@ import { useRouter } from "@tanstack/react-router";
 import { type ReactNode, useEffect } from "react";
 import { create } from "zustand";
 import { Dialog } from "../ui/Dialog";
+import { undo } from "../ui/toasts";
 
 export const useShortcutHelp = create<{ isOpen: boolean }>(() => ({ isOpen: false }));
 
@@ -18,6 +19,7 @@ export function Shortcuts(): ReactNode {
       );
       if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
       if (event.key === "?") useShortcutHelp.setState({ isOpen: true });
+      if (event.key === "u") undo();
       const id = fields[event.key];
       if (!id) return;
       event.preventDefault();
@@ -35,6 +37,7 @@ export function Shortcuts(): ReactNode {
         {[
           ["N", "New link"],
           ["/", "Search links"],
+          ["U", "Undo, while that is offered"],
           ["Shift Enter", "Another line, to shorten several URLs"],
           ["?", "This list"],
         ].map(([key, action]) => (

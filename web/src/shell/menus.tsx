@@ -30,6 +30,9 @@ export function WorkspaceMenu(): ReactNode {
           </>
         }
       >
+        {workspaces.error && (
+          <MenuItem onSelect={() => workspaces.refetch()}>The list failed to load. Try again</MenuItem>
+        )}
         {workspaces.data?.items.map(({ id, name }) => (
           <MenuItem
             key={id}

@@ -14,9 +14,14 @@ export const usePreferences = create<Preferences>()(
   persist((): Preferences => ({ theme: "system" }), { name: "brevi" }),
 );
 
-function applyTheme({ theme }: Preferences): void {
+// A tab stays in its workspace. The one that was chosen last is only where a new tab starts.
+const own = sessionStorage.getItem("workspace");
+if (own !== null) usePreferences.setState({ workspace: own || undefined });
+
+function apply({ theme, workspace = "" }: Preferences): void {
   document.documentElement.dataset.theme = theme;
+  sessionStorage.setItem("workspace", workspace);
 }
 
-applyTheme(usePreferences.getState());
-usePreferences.subscribe(applyTheme);
+apply(usePreferences.getState());
+usePreferences.subscribe(apply);

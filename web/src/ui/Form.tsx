@@ -44,6 +44,11 @@ export function useFieldError(name: string | undefined): string | undefined {
   return sentence(error.message.replace(`${field}: `, ""));
 }
 
+function reveal(field: Element): void {
+  for (let fold = field.closest("details"); fold; fold = fold.parentElement?.closest("details") ?? null)
+    fold.open = true;
+}
+
 export interface FormProps {
   /** Everything that has been read from the API is read again once this has succeeded. */
   action: (values: Values, form: HTMLFormElement) => Promise<unknown>;
@@ -58,8 +63,7 @@ export function Form({ action, className = "flex flex-col gap-4", label, childre
   const [hasNoField, setHasNoField] = useState(false);
   useEffect(() => {
     const invalid = error && element.current?.querySelector<HTMLElement>("[aria-invalid=true]");
-    for (let fold = invalid?.closest("details"); fold; fold = fold.parentElement?.closest("details"))
-      fold.open = true;
+    if (invalid) reveal(invalid);
     invalid?.focus();
     setHasNoField(Boolean(error && !invalid));
   }, [error]);
@@ -71,7 +75,13 @@ export function Form({ action, className = "flex flex-col gap-4", label, childre
   }
   return (
     <FormState value={{ error, isBusy: isPending }}>
-      <form ref={element} aria-label={label} className={className} onSubmit={onSubmit}>
+      <form
+        ref={element}
+        aria-label={label}
+        className={className}
+        onSubmit={onSubmit}
+        onInvalidCapture={(event) => reveal(event.target as Element)}
+      >
         {children}
         {error && hasNoField && (
           <div className="col-span-full basis-full">

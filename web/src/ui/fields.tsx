@@ -67,7 +67,14 @@ export function Input({
   return (
     <Field
       {...{ label, bare, hint, className, name, id }}
-      control={(wiring) => <input className="control" {...rest} {...wiring} />}
+      control={(wiring) => (
+        <input
+          className="control"
+          max={rest.type === "datetime-local" ? "9999-12-31T23:59" : undefined}
+          {...rest}
+          {...wiring}
+        />
+      )}
     />
   );
 }
@@ -101,7 +108,7 @@ export function Select({
   return (
     <Field
       {...{ label, bare, hint, className, name, id }}
-      control={(wiring) => <select className="control truncate px-2" {...rest} {...wiring} />}
+      control={(wiring) => <select className="control truncate" {...rest} {...wiring} />}
     />
   );
 }

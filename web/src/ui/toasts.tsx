@@ -14,6 +14,13 @@ function dismiss(id: number): void {
   useToasts.setState(({ all }) => ({ all: all.filter((toast) => toast.id !== id) }));
 }
 
+/** Does what the latest toast with a button offers. */
+export function undo(): void {
+  const last = useToasts.getState().all.findLast((toast) => toast.action);
+  if (last) dismiss(last.id);
+  last?.action?.run();
+}
+
 export function toast(text: string, options: Options = {}): void {
   const id = ++count;
   useToasts.setState(({ all }) => ({ all: [...all.slice(-2), { id, text, ...options }] }));

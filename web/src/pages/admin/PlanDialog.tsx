@@ -33,10 +33,7 @@ export function PlanDialog({ plan, onClose }: { plan?: Schemas["Plan"]; onClose:
     const name = plan?.name ?? values.text("name").trim();
     // One call both makes and changes a plan, so a name that is taken would overwrite its limits.
     if (!plan && plans?.some((other) => other.name === name)) {
-      throw Object.assign(new ApiError(409), {
-        field: "name",
-        message: "There is a plan with this name already.",
-      });
+      throw ApiError.inField("name", "There is a plan with this name already.");
     }
     await api.PATCH("/api/v1/admin/plans/{name}", { params: { path: { name } }, body: readLimits(values) });
     toast("The plan is saved.");

@@ -29,10 +29,7 @@ export function UserActions({ user, isMe }: { user: Schemas["User"]; isMe: boole
 
   async function erase(values: Values): Promise<void> {
     if (values.optional("confirmation")?.toLowerCase() !== user.email.toLowerCase()) {
-      throw Object.assign(new ApiError(400), {
-        field: "confirmation",
-        message: "That is not this account's address.",
-      });
+      throw ApiError.inField("confirmation", "That is not this account's address.");
     }
     await api.DELETE("/api/v1/admin/users/{id}", byId(user.id));
     toast("The account is erased.");

@@ -13,11 +13,13 @@ interface Props {
   at: string;
   condition: Condition;
   choices: Subject[];
+  /** Whether an earlier condition is on the same query parameter. */
+  isRepeat: boolean;
   /** With nothing, it is removed. */
   onChange: (condition?: Condition) => void;
 }
 
-export function ConditionRow({ at, condition, choices, onChange }: Props): ReactNode {
+export function ConditionRow({ at, condition, choices, isRepeat, onChange }: Props): ReactNode {
   const { subject, isNot, values, name, window } = condition;
   const set = (parts: Partial<Condition>): void => onChange({ ...condition, ...parts });
   return (
@@ -44,6 +46,9 @@ export function ConditionRow({ at, condition, choices, onChange }: Props): React
           label="Parameter's name"
           placeholder="name"
           className="w-28"
+          ref={(input) =>
+            input?.setCustomValidity(isRepeat ? "A rule has one condition for each parameter." : "")
+          }
           value={name}
           onChange={(event) => set({ name: event.target.value })}
         />
@@ -101,11 +106,23 @@ function WindowFields({
   });
   return (
     <div className="order-last grid basis-full gap-3 rounded-lg bg-page p-3 sm:grid-cols-6">
-      <Input label="From" type="datetime-local" className="sm:col-span-3" {...wire("from")} />
+      <Input
+        label="From"
+        hint={`In ${browserZone}.`}
+        type="datetime-local"
+        className="sm:col-span-3"
+        {...wire("from")}
+      />
       <Input label="Until" type="datetime-local" className="sm:col-span-3" {...wire("to")} />
       <Input label="Daily from" type="time" className="sm:col-span-2" {...wire("start")} />
       <Input label="Daily until" type="time" className="sm:col-span-2" {...wire("end")} />
-      <Input label="Time zone" placeholder="UTC" className="sm:col-span-2" {...wire("tz")} />
+      <Input
+        label="Time zone"
+        hint="For the hours and days."
+        placeholder="UTC"
+        className="sm:col-span-2"
+        {...wire("tz")}
+      />
       <fieldset
         aria-label="Only on these days"
         className="col-span-full flex flex-wrap gap-x-4 gap-y-2 capitalize"

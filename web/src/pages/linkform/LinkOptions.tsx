@@ -13,7 +13,8 @@ import { localTime, parameter } from "./values";
 
 const pair = "grid gap-4 sm:grid-cols-2";
 
-export function LinkOptions({ link }: { link?: Schemas["Link"] }): ReactNode {
+/** `url` is the destination of `link` as it is being edited. */
+export function LinkOptions({ link, url = "" }: { link?: Schemas["Link"]; url?: string }): ReactNode {
   const protection = [link?.has_password && "Password", link?.max_clicks && plural(link.max_clicks, "visit")]
     .filter(Boolean)
     .join(", ");
@@ -29,7 +30,7 @@ export function LinkOptions({ link }: { link?: Schemas["Link"] }): ReactNode {
         icon={<Megaphone />}
         summary={link && (parameter(link.url, "utm_campaign") || parameter(link.url, "utm_source"))}
       >
-        <UtmFields url={link?.url ?? ""} />
+        <UtmFields url={url} />
       </Fold>
       <Fold
         title="Dates"
@@ -90,7 +91,7 @@ export function LinkOptions({ link }: { link?: Schemas["Link"] }): ReactNode {
         icon={<Split />}
         summary={link?.rules.length ? plural(link.rules.length, "rule") : ""}
       >
-        <RulesEditor rules={link?.rules ?? []} original={link?.url ?? ""} />
+        <RulesEditor rules={link?.rules ?? []} original={url} />
       </Fold>
       <Fold title="Social preview" icon={<Image />} summary={link?.preview?.title}>
         <p className="text-muted">

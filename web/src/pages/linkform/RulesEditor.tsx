@@ -20,7 +20,7 @@ import {
   way,
 } from "./rules";
 
-/** `original` is the link's destination as it is stored. */
+/** `original` is the destination that the UTM fields follow. */
 export function RulesEditor({ rules, original }: { rules: Schemas["Rule"][]; original: string }): ReactNode {
   const [drafts, setDrafts] = useState(() => rules.map(toDraft));
   const move = (from: number, to: number): void =>
@@ -112,6 +112,10 @@ function RuleCard({
           at={`${at}.when`}
           condition={own}
           choices={unused}
+          isRepeat={
+            conditions.find((other) => other.subject === "query" && other.name.trim() === own.name.trim()) !==
+            own
+          }
           onChange={(changed) =>
             onChange({
               ...rule,

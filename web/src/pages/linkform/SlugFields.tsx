@@ -13,7 +13,8 @@ export function SlugFields({
   link?: Schemas["Link"];
   isRequired?: boolean;
 }): ReactNode {
-  const active = (useDomains().data ?? [])
+  const domains = useDomains();
+  const active = (domains.data ?? [])
     .filter((domain) => domain.status === "active")
     .map((domain) => domain.host)
     .reverse();
@@ -44,6 +45,7 @@ export function SlugFields({
       <Select
         name="domain"
         label="Domain"
+        hint={domains.error && `The domains could not be loaded. ${sentence(domains.error.message)}`}
         value={typed.domain ?? hosts[0] ?? ""}
         onChange={(event) => setTyped({ ...typed, domain: event.target.value })}
       >

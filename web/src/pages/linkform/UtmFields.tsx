@@ -14,10 +14,10 @@ const fields = {
   utm_content: ["Content", ""],
 } as const;
 
+/** A field shows what `url` has, until it is edited. */
 export function UtmFields({ url }: { url: string }): ReactNode {
-  const [values, setValues] = useState<Schemas["Utm"]>(
-    Object.fromEntries(UTM.map((name) => [name, parameter(url, name)])),
-  );
+  const [edits, setEdits] = useState<Schemas["Utm"]>({});
+  const values = Object.fromEntries(UTM.map((name) => [name, edits[name] ?? parameter(url, name)]));
   const [isSaving, setSaving] = useState(false);
   const presets =
     useQuery({ queryKey: ["link presets"], queryFn: () => call(api.GET("/api/v1/utm-presets")) }).data
@@ -33,14 +33,18 @@ export function UtmFields({ url }: { url: string }): ReactNode {
             placeholder={fields[name][1]}
             autoCapitalize="none"
             value={values[name] ?? ""}
-            onChange={(event) => setValues({ ...values, [name]: event.target.value })}
+            onChange={(event) => setEdits({ ...edits, [name]: event.target.value })}
           />
         ))}
       </div>
       <div className="flex flex-wrap items-center gap-2">
         {presets.length > 0 && <span className="text-muted">Presets</span>}
         {presets.map(({ name, parameters }) => (
-          <Button key={name} className="max-w-48" onClick={() => setValues(parameters)}>
+          <Button
+            key={name}
+            className="max-w-48"
+            onClick={() => setEdits(Object.fromEntries(UTM.map((name) => [name, parameters[name] ?? ""])))}
+          >
             <span className="truncate">{name}</span>
           </Button>
         ))}

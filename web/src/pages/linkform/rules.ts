@@ -23,6 +23,8 @@ export interface Condition {
   /** Of a query parameter. */
   name: string;
   window: Schemas["RuleWindow"];
+  /** As the API gave them. The fields show less: no seconds, and no difference between a comma and two values. */
+  stored?: { values?: string[]; window?: Schemas["RuleWindow"] };
 }
 
 /** With one, a rule has a `url`, and with more a `split`. */
@@ -60,9 +62,8 @@ export function draft(conditions: Condition[], ways: Way[], name = ""): Draft {
 }
 
 function listed(values: Schemas["RuleValues"]): Partial<Condition> {
-  return Array.isArray(values)
-    ? { values: values.join(", ") }
-    : { values: values.not.join(", "), isNot: true };
+  const items = Array.isArray(values) ? values : values.not;
+  return { values: items.join(", "), isNot: !Array.isArray(values), stored: { values: items } };
 }
 
 export function toDraft({ name, when = {}, url, split }: Schemas["Rule"]): Draft {
@@ -78,6 +79,7 @@ export function toDraft({ name, when = {}, url, split }: Schemas["Rule"]): Draft
     conditions.push(
       condition("time", {
         isNot: "not" in time,
+        stored: { window },
         window: { ...window, from: localTime(window.from), to: localTime(window.to) },
       }),
     );
@@ -85,10 +87,13 @@ export function toDraft({ name, when = {}, url, split }: Schemas["Rule"]): Draft
   return draft(conditions, (split ?? [{ url: url ?? "" }]).map(way), name ?? "");
 }
 
-function toWindow({ from, to, days, start, end, tz }: Schemas["RuleWindow"]): Schemas["RuleWindow"] {
+function toWindow({ window, stored }: Condition): Schemas["RuleWindow"] {
+  const { days, start, end, tz } = window;
+  const time = (part: "from" | "to"): string | null | undefined =>
+    window[part] === localTime(stored?.window?.[part]) ? stored?.window?.[part] : instant(window[part] ?? "");
   return {
-    from: instant(from ?? ""),
-    to: instant(to ?? ""),
+    from: time("from"),
+    to: time("to"),
     days: days?.length ? days : null,
     start: start || null,
     end: end || null,
@@ -98,9 +103,11 @@ function toWindow({ from, to, days, start, end, tz }: Schemas["RuleWindow"]): Sc
 
 export function toRule({ name, conditions, ways }: Draft): Schemas["Rule"] {
   const when: NonNullable<Schemas["Rule"]["when"]> = {};
-  for (const { subject, isNot, values, name, window } of conditions) {
-    const wanted = isNot ? { not: list(values) } : list(values);
-    if (subject === "time") when.time = isNot ? { not: toWindow(window) } : toWindow(window);
+  for (const condition of conditions) {
+    const { subject, isNot, name } = condition;
+    const values = list(condition.values, condition.stored?.values);
+    const wanted = isNot ? { not: values } : values;
+    if (subject === "time") when.time = isNot ? { not: toWindow(condition) } : toWindow(condition);
     else if (subject === "query") when.query = { ...when.query, [name.trim()]: wanted };
     else when[subject] = wanted;
   }

@@ -4,16 +4,19 @@ import type { Values } from "../../ui/Form";
 
 export const UTM = ["utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content"] as const;
 
-export function list(text: string): string[] {
-  return text
-    .split(/[,，、]/)
-    .map((item) => item.trim())
-    .filter(Boolean);
+/** The items between commas. One of `known` stays whole, even if it has a comma of its own. */
+export function list(text: string, known: string[] = []): string[] {
+  const whole = known
+    .filter((item) => /[,，、]/.test(item))
+    .toSorted((one, other) => other.length - one.length)
+    .map((item) => `${item.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}(?=\\s*([,，、]|$))`);
+  const items = text.match(new RegExp([...whole, "[^,，、\\s][^,，、]*"].join("|"), "g")) ?? [];
+  return items.map((item) => item.trim());
 }
 
-/** The value of a `datetime-local` field, as an instant. */
+/** The value of a `datetime-local` field, as an instant. What is no time is left for the server to refuse. */
 export function instant(local: string): string | null {
-  return local ? new Date(local).toISOString() : null;
+  return local ? (new Date(local).toJSON() ?? local) : null;
 }
 
 export function localTime(instant: string | null | undefined): string {
@@ -54,7 +57,7 @@ function fields(values: Values): Omit<Schemas["NewLink"], "url"> {
     domain: values.optional("domain"),
     title: values.optional("title"),
     notes: values.optional("notes"),
-    tags: list(values.text("tags")),
+    tags: list(values.text("tags"), values.all("known_tags")),
     starts_at: instant(values.text("starts_at")),
     expires_at: instant(values.text("expires_at")),
     fallback_url: values.optional("fallback_url"),
@@ -77,8 +80,9 @@ export function newLink(values: Values, url: string, original = ""): Schemas["Ne
 
 /** Only what was changed, so that a field which the form shows coarsely, such as a time, stays as it is. */
 export function linkPatch(values: Values, before: Values): Schemas["LinkPatch"] {
-  const original = before.text("url");
-  const [now, then] = [newLink(values, values.text("url"), original), newLink(before, original, original)];
+  const read = (values: Values): Schemas["NewLink"] =>
+    newLink(values, values.text("url"), values.text("url"));
+  const [now, then] = [read(values), read(before)];
   const changed = Object.entries(now).filter(
     ([name, value]) => JSON.stringify(value) !== JSON.stringify(then[name as keyof typeof then]),
   );

@@ -1,6 +1,7 @@
 // Paste, press Enter, and the short link is on the clipboard.
 import { SlidersHorizontal } from "lucide-react";
 import { type KeyboardEvent, lazy, type ReactNode, Suspense, useState } from "react";
+import { flushSync } from "react-dom";
 import { ApiError, api, call, type Schemas } from "../../api/client";
 import { Button, copy } from "../../ui/Button";
 import { Form, Submit, type Values } from "../../ui/Form";
@@ -12,10 +13,10 @@ import { Made, type Outcome } from "./Made";
 
 const LinkOptions = lazy(async () => ({ default: (await import("../linkform/LinkOptions")).LinkOptions }));
 
-/** One a line, or side by side where each has its scheme. */
+/** One a line, or side by side where each has a scheme, or a host and a path. */
 function split(text: string): string[] {
   return text
-    .split(/\n|\s+(?=https?:\/\/)/)
+    .split(/[,;]?\s+(?=https?:\/\/|(?:[\w-]+\.)+[a-z]{2,}\/)|\n/i)
     .map((url) => url.trim())
     .filter(Boolean);
 }
@@ -56,10 +57,13 @@ export function NewLink(): ReactNode {
     if (urls.length > 1 && values.optional("slug"))
       throw ApiError.inField("slug", "a slug names one link; leave it empty to shorten several");
     const { refusals } = await shorten(urls.map((url) => newLink(values, url)));
-    setText(refusals.map(({ index }) => urls[index]).join("\n"));
+    // What was typed in the meantime stays.
+    setText((now) => (now === text ? refusals.map(({ index }) => urls[index]).join("\n") : now));
     if (!refusals.length) setOptions("unused");
+    if (options === "open") document.getElementById("new-link")?.focus();
     if (given) change({ url: "" }, { replace: true });
   }
+  const unfold = (): void => flushSync(() => setOptions((now) => (now === "folded" ? "open" : now)));
   function onKeyDown(event: KeyboardEvent<HTMLTextAreaElement>): void {
     if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
     event.preventDefault();
@@ -67,7 +71,15 @@ export function NewLink(): ReactNode {
   }
   return (
     <section aria-label="New link" className="card overflow-hidden">
-      <Form action={submit} className="flex flex-col [&>.basis-full]:px-4 [&>.basis-full]:pb-4">
+      <Form
+        action={(values) =>
+          submit(values).catch((error) => {
+            unfold();
+            throw error;
+          })
+        }
+        className="flex flex-col [&>.basis-full]:px-4 [&>.basis-full]:pb-4"
+      >
         <div className="flex flex-wrap items-start gap-2 p-3 sm:p-4">
           <Field
             bare
@@ -104,7 +116,7 @@ export function NewLink(): ReactNode {
           <Submit className="max-sm:flex-1">{urls.length > 1 ? `Shorten ${urls.length}` : "Shorten"}</Submit>
         </div>
         {options !== "unused" && (
-          <div hidden={options === "folded"} className="border-t">
+          <div hidden={options === "folded"} className="border-t" onInvalidCapture={unfold}>
             <Suspense fallback={<Loading />}>
               <LinkOptions />
             </Suspense>

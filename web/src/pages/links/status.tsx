@@ -26,6 +26,7 @@ export function Marks({ link }: { link: Schemas["Link"] }): ReactNode {
   return (
     <>
       {link.status !== "active" && <Badge tone={tone}>{label}</Badge>}
+      {link.domain_removed && <Badge tone="bad">Domain removed</Badge>}
       {marks.map(([Icon, text]) =>
         text ? (
           <span key={text} role="img" aria-label={text} title={text}>

@@ -106,10 +106,7 @@ function Editor({
     const name = preset?.name ?? values.text("name").trim();
     // The API would replace the other one without a word.
     if (existing?.some((other) => other.name === name)) {
-      throw Object.assign(new ApiError(409), {
-        field: "name",
-        message: "there is a preset of this name already",
-      });
+      throw ApiError.inField("name", "there is a preset of this name already");
     }
     await save({
       name,

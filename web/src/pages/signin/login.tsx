@@ -2,7 +2,7 @@ import { Link } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
 import { ApiError, api, root } from "../../api/client";
 import { useWaysIn } from "../../api/queries";
-import { enter } from "../../shell/session";
+import { enter, keepForLater } from "../../shell/session";
 import { buttonClass } from "../../ui/Button";
 import { Form, Submit, type Values } from "../../ui/Form";
 import { Input } from "../../ui/fields";
@@ -56,7 +56,7 @@ export function LoginForm({ next }: { next?: string }): ReactNode {
         <Submit className="order-last">Log in</Submit>
       </Form>
       {ways?.oidc && (
-        <a href={`${root}/api/v1/auth/oidc`} className={buttonClass()}>
+        <a href={`${root}/api/v1/auth/oidc`} className={buttonClass()} onClick={() => keepForLater(next)}>
           Continue with single sign-on
         </a>
       )}
