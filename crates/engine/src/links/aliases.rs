@@ -35,6 +35,12 @@ pub struct Availability {
     reason: Option<String>,
 }
 
+/// The host and path of `url`.
+fn address(url: &str) -> &str {
+    let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
+    rest[..rest.find(['?', '#']).unwrap_or(rest.len())].trim_end_matches('/')
+}
+
 impl Engine {
     pub async fn add_alias(
         self: &Arc<Self>,
@@ -103,6 +109,17 @@ impl Engine {
         let slug = Slug::parse(&slug, self.reserved_on(host.as_deref()))?.as_str().to_owned();
         let place = self.place(sql, record.workspace, host.as_deref())?.ok_or_else(Error::unusable_domain)?;
         let name = LinkName { place, is_custom: own.is_custom || slug != own.slug, slug, is_removed: false };
+        // A destination may be older than the domain that it is on.
+        let (short_url, options) = (self.alias(&name).short_url, &record.fields.options);
+        let own_urls = [Some(&record.fields.url), options.fallback_url.as_ref()].into_iter().flatten();
+        let mut urls =
+            own_urls.map(|url| url.as_str()).chain(options.rules.iter().flat_map(|rule| rule.urls()));
+        if urls.any(|url| address(url).eq_ignore_ascii_case(address(&short_url))) {
+            return Err(Error::invalid(
+                "slug",
+                "the link leads to this address, and would redirect to itself",
+            ));
+        }
         self.take_slug(sql, record, &name)?;
         caller.creations.map(|rate| self.take(Class::Creations, caller.user, rate)).transpose()?;
         let number = known.unwrap_or(record.names.all.len());

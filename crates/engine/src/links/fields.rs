@@ -158,7 +158,8 @@ impl Fields {
             options.password = password.map(|password| password.stored(engine.clock().now())).transpose()?;
         }
         if let Some(rules) = rules {
-            options.rules = rules.map_or(Ok(Vec::new()), |rules| crate::rules::check(rules, engine))?;
+            options.rules =
+                rules.map_or(Ok(Vec::new()), |rules| crate::rules::check(rules, &options.rules, engine))?;
         }
         if let Some(url) = fallback_url {
             options.fallback_url =

@@ -22,6 +22,8 @@ pub struct Link {
     #[schema(example = "https://s.example.com/x7Kp2Qa")]
     pub short_url: String,
     pub domain: String,
+    /// Whether the workspace has lost that domain. `short_url` then answers 410, whatever `status` says.
+    domain_removed: bool,
     pub slug: String,
     /// Its other slugs.
     pub(crate) aliases: Vec<Alias>,
@@ -98,6 +100,11 @@ impl Engine {
             id: record.id.to_string(),
             workspace_id: record.workspace,
             short_url,
+            domain_removed: own
+                .place
+                .host
+                .as_ref()
+                .is_some_and(|host| !self.directory.read().at(host.as_bytes()).serves(record.workspace)),
             domain,
             slug,
             aliases: record.names.live().filter(|name| *name != own).map(|name| self.alias(name)).collect(),

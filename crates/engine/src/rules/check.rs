@@ -16,15 +16,14 @@ const MAX_VALUES: usize = 300;
 const MAX_PARAMETERS: usize = 10;
 const MAX_BYTES: usize = 128 * 1024;
 
-pub(crate) fn check(mut rules: Vec<Rule>, engine: &Engine) -> Result<Vec<Rule>> {
+/// `before` are the rules that these replace.
+pub(crate) fn check(mut rules: Vec<Rule>, before: &[Rule], engine: &Engine) -> Result<Vec<Rule>> {
     if rules.len() > MAX_RULES {
         return Err(Error::invalid("rules", format!("a link has at most {MAX_RULES} rules")));
     }
-    let mut labels = HashSet::from([super::program::NO_RULE.to_owned()]);
     for (index, rule) in rules.iter_mut().enumerate() {
         let at = format!("rules[{index}]");
         check_name(&at, &mut rule.name)?;
-        check_unique(&at, &mut labels, rule.label(index))?;
         check_conditions(&format!("{at}.when"), rule)?;
         match (&mut rule.url, &mut rule.split) {
             (Some(url), None) => {
@@ -32,6 +31,15 @@ pub(crate) fn check(mut rules: Vec<Rule>, engine: &Engine) -> Result<Vec<Rule>> 
             }
             (None, Some(split)) => check_split(&format!("{at}.split"), split, engine)?,
             _ => return Err(fault(format!("{at}.url"), "a rule has either a url or a split")),
+        }
+    }
+    super::labels::keep(&mut rules, before);
+    let mut labels = HashSet::from([super::program::NO_RULE.to_owned()]);
+    for (index, rule) in rules.iter().enumerate() {
+        check_unique(&format!("rules[{index}]"), &mut labels, rule.label(index))?;
+        let mut labels = HashSet::new();
+        for (number, variant) in rule.split.iter().flatten().enumerate() {
+            check_unique(&format!("rules[{index}].split[{number}]"), &mut labels, variant.label(number))?;
         }
     }
     if serde_json::json!(rules).to_string().len() > MAX_BYTES {
@@ -69,11 +77,9 @@ fn check_split(at: &str, split: &mut [Variant], engine: &Engine) -> Result<()> {
             format_args!("a split has 2 to {MAX_VARIANTS} variants, and one of them a weight above 0"),
         ));
     }
-    let mut labels = HashSet::new();
     for (index, variant) in split.iter_mut().enumerate() {
         let at = format!("{at}[{index}]");
         check_name(&at, &mut variant.name)?;
-        check_unique(&at, &mut labels, variant.label(index))?;
         if variant.weight() > MAX_WEIGHT {
             return Err(fault(format!("{at}.weight"), format_args!("it must be from 0 to {MAX_WEIGHT}")));
         }

@@ -1,6 +1,7 @@
 //! Rules, which send visitors to other destinations by who they are, when they come, or by lot.
 
 mod check;
+mod labels;
 mod program;
 mod visitor;
 mod window;
@@ -19,7 +20,7 @@ use self::window::Window;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
-    /// What statistics call it. Without it, its position, from 1.
+    /// What statistics call it. Without it, a number that stays with it when it is moved.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) name: Option<String>,
     /// Without it, the rule always matches.
@@ -135,13 +136,17 @@ impl Time {
 
 impl Rule {
     pub(crate) fn label(&self, index: usize) -> String {
-        self.name.clone().unwrap_or_else(|| (index + 1).to_string())
+        self.name.clone().unwrap_or_else(|| labels::number(index))
+    }
+
+    pub(crate) fn urls(&self) -> impl Iterator<Item = &str> {
+        self.url.as_deref().into_iter().chain(self.split.iter().flatten().map(Variant::url))
     }
 }
 
 impl Variant {
     pub(crate) fn label(&self, index: usize) -> String {
-        self.name.clone().unwrap_or_else(|| char::from(b'A' + index as u8).into())
+        self.name.clone().unwrap_or_else(|| labels::letter(index))
     }
 
     pub(crate) fn weight(&self) -> u32 {

@@ -199,7 +199,8 @@ impl Program {
                 let own = visitor.value(index.into()).as_bytes();
                 match TRAITS[usize::from(index)] {
                     Dimension::Referrer => values.any(|host| {
-                        own.strip_suffix(host).is_some_and(|rest| matches!(rest, [] | [.., b'.']))
+                        own.strip_suffix(host)
+                            .is_some_and(|rest| rest.is_empty() || rest.ends_with(b".") && host != b"direct")
                     }),
                     Dimension::Language => values.any(|tag| {
                         own.split_at_checked(tag.len()).is_some_and(|(start, rest)| {

@@ -126,10 +126,14 @@ fn a_removed_domain_is_a_tombstone_and_its_slugs_never_change_hands(store: Store
         |slug: &str| json!({"url": to("added"), "slug": slug, "domain": "go.example"}),
     );
     site.named("a");
-    site.create(link("a"));
+    let added = site.create(link("a"));
     (0..3).for_each(|_| assert_eq!(site.visit_at("go.example", "/a").0, 302));
     assert_eq!(site.api.send("DELETE", &at(&domain), "").status, 204);
     assert_eq!(["/a", "/", "/api/v1/links"].map(|path| site.visit_at("go.example", path).0), [410; 3]);
+    assert_eq!(
+        [&added["domain_removed"], &site.api.get(&path(&added)).json(200)["domain_removed"]],
+        [false, true]
+    );
     site.server.stop();
     site.serve_again();
     assert_eq!(site.visit_at("go.example", "/a").0, 410);
@@ -187,4 +191,15 @@ fn the_api_can_be_kept_to_a_host_or_a_port() {
         ],
         [200, 404, 404]
     );
+}
+
+#[test]
+fn an_alias_cannot_be_the_links_own_destination() {
+    let site = Site::start(Store::sqlite());
+    let link = site.create(json!({"url": "https://later.example/lp?x=1"}));
+    site.domain("later.example");
+    let alias = |slug: &str| {
+        site.api.post(&format!("{}/aliases", path(&link)), &json!({"slug": slug, "domain": "later.example"}))
+    };
+    assert!(alias("LP").refusal(400, "INVALID_REQUEST").1.contains("itself"));
 }

@@ -157,7 +157,7 @@ fn a_bad_rule_is_named_by_its_position_and_field() {
         (when(json!({"time": {"days": ["mon"], "tz": "Berlin"}})), "when.time.tz"),
         (json!({"url": "javascript:alert(1)"}), "url"),
         (json!({"when": {}}), "url"),
-        (json!({"url": "example.com", "name": "1"}), "name"),
+        (json!({"url": "example.com", "name": "default"}), "name"),
         (json!({"split": [{"url": "example.com"}]}), "split"),
         (split(json!({"url": "http://localhost/"})), "split[1].url"),
         (split(json!({"url": "example.com", "weight": -1})), "split[1].weight"),
@@ -178,4 +178,23 @@ fn a_bad_rule_is_named_by_its_position_and_field() {
             .status
     };
     assert_eq!([many(50), many(51)], [201, 400]);
+}
+
+#[test]
+fn a_rule_or_variant_that_moves_keeps_its_label() {
+    let site = Site::of(instance(Store::sqlite()));
+    let rule = |os: &str| json!({"when": {"os": [os]}, "url": to(os)});
+    let split =
+        |ways: &[&str]| json!({"split": Vec::from_iter(ways.iter().map(|way| json!({"url": to(way)})))});
+    let link = site.create(json!({"url": to("rest"), "rules": [rule("Windows"), split(&["a", "b", "c"])]}));
+    let names =
+        |items: &Value| Value::from_iter(items.as_array().unwrap().iter().map(|item| item["name"].clone()));
+    let set =
+        |rules: Value| site.api.send("PATCH", &path(&link), &json!({"rules": rules}).to_string()).json(200);
+    let wanted = json!([rule("iOS"), rule("Windows"), split(&["b", "c", "d"])]);
+    let moved = set(wanted.clone());
+    assert_eq!(names(&moved["rules"]), json!(["3", "1", "2"]));
+    assert_eq!(names(&moved["rules"][2]["split"]), json!(["B", "C", "D"]));
+    assert_eq!([set(wanted), set(moved["rules"].clone())], [moved.clone(), moved]);
+    assert_eq!(names(&set(json!([rule("Windows"), rule("iOS")]))["rules"]), json!([null, "3"]));
 }
