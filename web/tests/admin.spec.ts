@@ -51,7 +51,7 @@ test("an invited user makes a link, and is logged out by a ban", async ({ site, 
   await inDialog(page, "Ban").click();
   await expect(row(page, GUEST)).toContainText("Banned");
   await guest.getByRole("link", { name: "Links", exact: true }).click();
-  await expect(guest).toHaveURL(/\/dashboard\/login/);
+  await expect(guest.getByRole("dialog", { name: "Your session has ended" })).toBeVisible();
   expect((await site.visit(link.short_url)).headers.get("location")).toBe(link.url);
 
   await page.getByLabel("Filter by status").selectOption("banned");

@@ -1,4 +1,4 @@
-import { expect, test } from "./site";
+import { ADMIN, expect, PASSWORD, test } from "./site";
 
 test("a save warns before it overwrites another's change", async ({ site, page, admin }) => {
   const { id } = await site.call(admin, "POST", "/links", { url: "https://example.com/old" });
@@ -58,4 +58,20 @@ test("a half-typed date shows itself from inside folded options", async ({ page,
   await page.getByLabel("URL to shorten").fill("https://example.com/");
   await page.keyboard.press("Enter");
   await expect(page.getByLabel("Expires")).toBeFocused();
+});
+
+test("what was typed outlasts the end of a session", async ({ site, page, admin, refusals }) => {
+  const { id } = await site.call(admin, "POST", "/links", { url: "https://example.com/" });
+  await page.goto(`${site.url}/dashboard/links/${id}`);
+  await page.getByLabel("Title", { exact: true }).fill("Kept");
+  refusals.add(401);
+  await page.context().clearCookies();
+  await page.keyboard.press("Enter");
+  await page.getByLabel("E-mail").fill(ADMIN);
+  await expect(page.getByLabel("Title", { exact: true })).toBeHidden();
+  await page.getByRole("dialog").getByLabel("Password").fill(PASSWORD);
+  await page.keyboard.press("Enter");
+  await page.getByRole("button", { name: "Save", exact: true }).click();
+  await expect(page.getByText("Saved.")).toBeInViewport();
+  expect((await site.call(admin, "GET", `/links/${id}`)).title).toBe("Kept");
 });

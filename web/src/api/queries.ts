@@ -26,7 +26,6 @@ function recheckSession(error: Error): void {
 export const queryClient: QueryClient = new QueryClient({
   defaultOptions: {
     queries: {
-      staleTime: 2000,
       networkMode: "always",
       retry: (count, error) =>
         count < 1 && error instanceof ApiError && (!error.status || error.status >= 500),

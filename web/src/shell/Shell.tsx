@@ -1,7 +1,7 @@
 // The frame around every page of a signed-in user.
 import { useQuery } from "@tanstack/react-query";
 import { Link, Outlet, useLocation, useNavigate } from "@tanstack/react-router";
-import { type ReactNode, useEffect } from "react";
+import { lazy, type ReactNode, Suspense, useEffect } from "react";
 import { ApiError } from "../api/client";
 import { meQuery, useMe } from "../api/queries";
 import logo from "../logo.svg";
@@ -12,15 +12,29 @@ import { usePreferences } from "./preferences";
 import { Shortcuts } from "./Shortcuts";
 import { currentPage, enter, openKeptPage } from "./session";
 
+const SessionEnded = lazy(async () => ({ default: (await import("./SessionEnded")).SessionEnded }));
+
 export function Shell(): ReactNode {
   const me = useQuery(meQuery);
   const navigate = useNavigate();
   const status = me.error instanceof ApiError && !me.isFetching ? me.error.status : undefined;
+  const userId = me.data?.user.id;
   useEffect(() => {
-    if (status === 401) void navigate({ to: "/login", search: { next: currentPage() }, replace: true });
+    if (status === 401 && !userId)
+      void navigate({ to: "/login", search: { next: currentPage() }, replace: true });
     if (status === 404 && usePreferences.getState().workspace) enter(undefined);
-  }, [status, navigate]);
-  if (me.data) return <Frame />;
+  }, [status, userId, navigate]);
+  if (userId) {
+    const hasEnded = me.error instanceof ApiError && me.error.status === 401;
+    return (
+      <>
+        <div hidden={hasEnded}>
+          <Frame />
+        </div>
+        <Suspense>{hasEnded && <SessionEnded userId={userId} />}</Suspense>
+      </>
+    );
+  }
   return (
     <main className="mx-auto max-w-md p-4 pt-24">
       {me.error && status !== 401 ? <Failed error={me.error} retry={me.refetch} /> : <Loading />}

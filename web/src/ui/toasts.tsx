@@ -1,5 +1,5 @@
 import { X } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 import { create } from "zustand";
 
 interface Options {
@@ -28,12 +28,21 @@ export function toast(text: string, options: Options = {}): void {
 }
 
 export function Toasts(): ReactNode {
+  const { all } = useToasts();
+  const element = useRef<HTMLDivElement>(null);
+  // A dialog covers whatever was shown before it.
+  useEffect(() => {
+    if (all.length && document.querySelector("dialog[open]")) element.current?.hidePopover();
+    element.current?.showPopover();
+  }, [all]);
   return (
     <div
+      ref={element}
+      popover="manual"
       role="status"
-      className="pointer-events-none fixed inset-x-3 bottom-4 z-20 flex flex-col items-center gap-2"
+      className="pointer-events-none fixed inset-x-3 top-auto bottom-4 flex w-auto overflow-visible bg-transparent flex-col items-center gap-2"
     >
-      {useToasts().all.map(({ id, text, isError, action }) => (
+      {all.map(({ id, text, isError, action }) => (
         <div
           key={id}
           className={`pointer-events-auto flex max-w-lg items-center gap-3 rounded-xl py-2 pr-2 pl-4 shadow-lg ${isError ? "border border-bad bg-bad-soft text-bad" : "bg-ink text-page"}`}

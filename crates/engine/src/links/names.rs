@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use crate::domains::Place;
 use crate::error::damaged;
-use crate::ids::{DomainId, LinkId};
+use crate::ids::{DomainId, LinkId, WorkspaceId};
 use crate::{Engine, slugs};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,6 +83,14 @@ impl LinkNames {
 }
 
 impl Engine {
+    /// Whether `workspace` still has the domain of this name.
+    pub(super) fn serves(&self, name: &LinkName, workspace: WorkspaceId) -> bool {
+        name.place
+            .host
+            .as_ref()
+            .is_none_or(|host| self.directory.read().at(host.as_bytes()).serves(workspace))
+    }
+
     /// An added domain has the base URL's scheme, and neither its port nor its path.
     pub(crate) fn alias(&self, LinkName { place, slug, .. }: &LinkName) -> Alias {
         let base = self.base_url();

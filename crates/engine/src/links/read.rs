@@ -18,17 +18,18 @@ impl Engine {
         Ok(link)
     }
 
-    /// A link's fields, and whether it is used up.
+    /// A link's fields, whether it is used up, and whether any of its domains still serves it.
     pub(crate) async fn link_fields(
         self: &Arc<Self>,
         caller: &Caller,
         id: &str,
-    ) -> Result<(LinkId, Fields, bool)> {
+    ) -> Result<(LinkId, Fields, bool, bool)> {
         let (caller, id) = self.reach_link(caller, id, Permission::ReadLinks).await?;
         let record =
             self.read(move |engine, sql| Record::load(sql, &engine.codec, caller.workspace, id)).await?;
         let is_used_up = record.visits_left() == Some(0);
-        Ok((id, record.fields, is_used_up))
+        let is_served = record.names.live().any(|name| self.serves(name, record.workspace));
+        Ok((id, record.fields, is_used_up, is_served))
     }
 
     pub(super) async fn add_counts(self: &Arc<Self>, mut links: Vec<&mut Link>) -> Result<()> {

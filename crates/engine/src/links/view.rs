@@ -100,11 +100,7 @@ impl Engine {
             id: record.id.to_string(),
             workspace_id: record.workspace,
             short_url,
-            domain_removed: own
-                .place
-                .host
-                .as_ref()
-                .is_some_and(|host| !self.directory.read().at(host.as_bytes()).serves(record.workspace)),
+            domain_removed: !self.serves(own, record.workspace),
             domain,
             slug,
             aliases: record.names.live().filter(|name| *name != own).map(|name| self.alias(name)).collect(),

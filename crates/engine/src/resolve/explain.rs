@@ -77,8 +77,13 @@ impl Engine {
         id: &str,
         persona: Persona,
     ) -> Result<Explanation> {
-        let (id, fields, is_used_up) = self.link_fields(caller, id).await?;
-        self.explain_fields(id, fields, is_used_up, persona)
+        let (id, fields, is_used_up, is_served) = self.link_fields(caller, id).await?;
+        let explanation = self.explain_fields(id, fields, is_used_up, persona)?;
+        if is_served {
+            return Ok(explanation);
+        }
+        let reason = "The link's domain was removed, so it leads nowhere.".into();
+        Ok(Explanation { url: None, rule: None, variant: None, asks_first: false, reason, ..explanation })
     }
 
     pub async fn explain_draft(

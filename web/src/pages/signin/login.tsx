@@ -23,8 +23,8 @@ function Code(): ReactNode {
   );
 }
 
-/** `next` is the page to open afterwards. */
-export function LoginForm({ next }: { next?: string }): ReactNode {
+/** `next` is the page to open afterwards, unless there is an `onDone`. */
+export function LoginForm({ next, onDone }: { next?: string; onDone?: () => Promise<void> }): ReactNode {
   const ways = useWaysIn().data;
   const [needsCode, setNeedsCode] = useState(false);
   async function logIn(values: Values): Promise<void> {
@@ -36,7 +36,8 @@ export function LoginForm({ next }: { next?: string }): ReactNode {
           code: values.optional("code"),
         },
       });
-      enter(undefined, next);
+      if (onDone) await onDone();
+      else enter(undefined, next);
     } catch (error) {
       if (!(error instanceof ApiError && error.code === "CODE_REQUIRED")) throw error;
       setNeedsCode(true);

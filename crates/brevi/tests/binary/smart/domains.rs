@@ -134,6 +134,7 @@ fn a_removed_domain_is_a_tombstone_and_its_slugs_never_change_hands(store: Store
         [&added["domain_removed"], &site.api.get(&path(&added)).json(200)["domain_removed"]],
         [false, true]
     );
+    assert_eq!(site.api.post(&format!("{}/explain", path(&added)), &json!({})).json(200)["url"], Value::Null);
     site.server.stop();
     site.serve_again();
     assert_eq!(site.visit_at("go.example", "/a").0, 410);

@@ -190,7 +190,7 @@ fn a_rule_or_variant_that_moves_keeps_its_label() {
     let names =
         |items: &Value| Value::from_iter(items.as_array().unwrap().iter().map(|item| item["name"].clone()));
     let set =
-        |rules: Value| site.api.send("PATCH", &path(&link), &json!({"rules": rules}).to_string()).json(200);
+        |rules: Value| site.api.send("PATCH", &path(&link), json!({"rules": rules}).to_string()).json(200);
     let wanted = json!([rule("iOS"), rule("Windows"), split(&["b", "c", "d"])]);
     let moved = set(wanted.clone());
     assert_eq!(names(&moved["rules"]), json!(["3", "1", "2"]));
