@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use brevi_sql::Sql;
+
 use super::record::Record;
 use super::{Fields, Link};
-use crate::ids::LinkId;
+use crate::ids::{LinkId, WorkspaceId};
 use crate::{Caller, Engine, Permission, Result};
 
 impl Engine {
@@ -30,6 +32,10 @@ impl Engine {
         let is_used_up = record.visits_left() == Some(0);
         let is_served = record.names.live().any(|name| self.serves(name, record.workspace));
         Ok((id, record.fields, is_used_up, is_served))
+    }
+
+    pub(crate) fn has_password(&self, sql: &Sql, workspace: WorkspaceId, id: LinkId) -> Result<bool> {
+        Ok(Record::load(sql, &self.codec, workspace, id)?.fields.options.password.is_some())
     }
 
     pub(super) async fn add_counts(self: &Arc<Self>, mut links: Vec<&mut Link>) -> Result<()> {

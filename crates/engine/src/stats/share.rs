@@ -69,7 +69,16 @@ impl Engine {
     ) -> Result<Stats> {
         let (caller, link) = self.guest(origin, token).await?;
         (query.filter.link, query.filter.tag) = (Some(link.to_string()), None);
-        self.stats(&caller, query).await
+        let workspace = caller.workspace;
+        let locked = self.read(move |engine, sql| engine.has_password(sql, workspace, link)).await?;
+        // UTM values are part of the destination, which a password hides.
+        let is_hidden = |dimension: &str| locked && dimension.starts_with("utm_");
+        if let Some(name) = query.filter.dimensions.keys().find(|name| is_hidden(name)) {
+            return Err(Error::invalid(name, "the link has a password, so its UTM values are not shared"));
+        }
+        let mut stats = self.stats(&caller, query).await?;
+        stats.by.iter_mut().filter(|(name, _)| is_hidden(name)).for_each(|(_, rows)| rows.clear());
+        Ok(stats)
     }
 
     async fn guest(self: &Arc<Self>, origin: Arc<Origin>, token: String) -> Result<(Caller, LinkId)> {

@@ -80,3 +80,18 @@ fn shared_statistics_can_be_read_until_they_are_revoked(store: Store) {
     assert_ne!(site.api.send("POST", &route, "").json(200), share);
     site.visitor.get(&format!("{shared}/stats")).refusal(404, "NOT_FOUND");
 }
+
+#[test]
+fn shared_statistics_hide_the_utm_values_of_a_link_with_a_password() {
+    let site = Site::start(Store::sqlite());
+    let link = site.create(json!({"url": to("a?utm_campaign=surprise")}));
+    site.follow(&link);
+    site.stats(STATS, 1);
+    let share = site.api.send("POST", &format!("{}/share", path(&link)), "").json(200);
+    let shared = format!("/api/v1/shared/{}/stats", token_in(text(&share, "url")));
+    assert!(site.visitor.get(&shared).text.contains("surprise"));
+    site.api.send("PATCH", &path(&link), r#"{"password": "sesame"}"#).json(200);
+    let stats = site.visitor.get(&shared);
+    assert!(stats.json(200)["clicks"] == 1 && !stats.text.contains("surprise"));
+    site.visitor.get(&format!("{shared}?utm_campaign=surprise")).refusal(400, "INVALID_REQUEST");
+}
