@@ -55,62 +55,30 @@ export function Field({
   );
 }
 
-export function Input({
-  label,
-  bare,
-  hint,
-  className,
-  name,
-  id,
-  ...rest
-}: Labelled & ComponentProps<"input">): ReactNode {
+/** Gives a `Field` its own props, and `control` the rest. */
+function labelled<Props extends Labelled & { name?: string; id?: string }>(
+  { label, bare, hint, className, name, id, ...rest }: Props,
+  control: (props: Omit<Props, keyof Labelled | "name" | "id"> & Wiring) => ReactNode,
+): ReactNode {
   return (
     <Field
       {...{ label, bare, hint, className, name, id }}
-      control={(wiring) => (
-        <input
-          className="control"
-          max={rest.type === "datetime-local" ? "9999-12-31T23:59" : undefined}
-          {...rest}
-          {...wiring}
-        />
-      )}
+      control={(wiring) => control({ ...rest, ...wiring })}
     />
   );
 }
 
-export function Textarea({
-  label,
-  bare,
-  hint,
-  className,
-  name,
-  id,
-  ...rest
-}: Labelled & ComponentProps<"textarea">): ReactNode {
-  return (
-    <Field
-      {...{ label, bare, hint, className, name, id }}
-      control={(wiring) => <textarea className="control py-2" dir="auto" {...rest} {...wiring} />}
-    />
-  );
+export function Input(props: Labelled & ComponentProps<"input">): ReactNode {
+  const max = props.type === "datetime-local" ? "9999-12-31T23:59" : undefined;
+  return labelled(props, (rest) => <input className="control" max={max} {...rest} />);
 }
 
-export function Select({
-  label,
-  bare,
-  hint,
-  className,
-  name,
-  id,
-  ...rest
-}: Labelled & ComponentProps<"select">): ReactNode {
-  return (
-    <Field
-      {...{ label, bare, hint, className, name, id }}
-      control={(wiring) => <select className="control truncate" {...rest} {...wiring} />}
-    />
-  );
+export function Textarea(props: Labelled & ComponentProps<"textarea">): ReactNode {
+  return labelled(props, (rest) => <textarea className="control py-2" dir="auto" {...rest} />);
+}
+
+export function Select(props: Labelled & ComponentProps<"select">): ReactNode {
+  return labelled(props, (rest) => <select className="control truncate" {...rest} />);
 }
 
 export function Checkbox({
