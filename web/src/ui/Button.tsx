@@ -13,7 +13,7 @@ export type Variant = keyof typeof variants;
 
 /** For a link that should look like a button. */
 export function buttonClass(variant: Variant = "secondary"): string {
-  return `inline-flex h-9 shrink-0 items-center justify-center gap-1.5 whitespace-nowrap rounded-lg font-medium transition-colors disabled:opacity-50 [&_svg]:size-4 [&_svg]:shrink-0 ${variants[variant]}`;
+  return `inline-flex h-9 shrink-0 items-center justify-center gap-1.5 whitespace-nowrap rounded-lg font-medium disabled:opacity-50 [&_svg]:size-4 [&_svg]:shrink-0 ${variants[variant]}`;
 }
 
 interface Props extends ComponentProps<"button"> {
