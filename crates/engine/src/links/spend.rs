@@ -6,12 +6,16 @@ use brevi_sql::values;
 
 use crate::access::Actor;
 use crate::changes::{self, Kind};
-use crate::ids::LinkId;
+use crate::ids::{DomainId, LinkId};
 use crate::{Engine, Result};
 
 impl Engine {
-    /// Takes one of the link's visits, if it has any left.
-    pub(crate) async fn spend_visit(self: &Arc<Self>, link: LinkId) -> Result<bool> {
+    /// Takes one of the link's visits, if it has any left. `slug` is the one that was visited.
+    pub(crate) async fn spend_visit(
+        self: &Arc<Self>,
+        link: LinkId,
+        slug: (DomainId, String),
+    ) -> Result<bool> {
         self.require_store()?;
         let spend = self.write(move |engine, sql| {
             let statement = "UPDATE links SET spent = spent + 1 WHERE id = $1 AND (max_clicks IS NULL OR spent < max_clicks) RETURNING max_clicks - spent";
@@ -23,6 +27,10 @@ impl Engine {
             sql.execute("UPDATE links SET position = $2 WHERE id = $1", &values![link, position])?;
             Ok(Some(record.names.slugs().collect()))
         });
-        Ok(spend.await?.map(|ended| self.forget_slugs(ended)).is_some())
+        let ended = spend.await?;
+        let is_spent = ended.is_some();
+        // If another node took the last visit, this one's cache may not know yet.
+        self.forget_slugs(ended.unwrap_or_else(|| vec![slug]));
+        Ok(is_spent)
     }
 }

@@ -50,7 +50,8 @@ impl Engine {
             },
             _ => {}
         }
-        if smart.max_clicks.is_some() && !self.spend_visit(target.facts().link).await? {
+        let slug = (target.name().0, String::from_utf8_lossy(target.name().1).into_owned());
+        if smart.max_clicks.is_some() && !self.spend_visit(target.facts().link, slug).await? {
             return Ok(target.ending(Status::UsedUp, true));
         }
         Ok(Answer::Redirect(self.redirect(target.clone(), visit, self.clock().now())))
