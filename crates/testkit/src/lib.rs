@@ -2,25 +2,35 @@
 //!
 //! Everything here panics on failure, since its callers are tests.
 
+mod balancer;
+mod certificate;
 mod client;
 mod instance;
 mod peer;
+mod port;
 mod postgres;
+mod process;
 mod proxy;
+mod rabbit;
 mod server;
 mod smtp;
+mod valkey;
 
 use std::net::TcpListener;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+pub use balancer::Balancer;
 pub use client::{Client, Reply};
 pub use instance::{Instance, Outcome, Store};
 pub use peer::Peer;
+pub use port::ReservedPort;
 pub use postgres::Postgres;
 pub use proxy::Proxy;
+pub use rabbit::Rabbit;
 pub use server::Server;
 pub use smtp::{Mail, Smtp};
+pub use valkey::{Sentinel, Valkey, ValkeyCluster};
 
 /// Long enough for a loaded machine. Tests wait for conditions, so it is only spent on failure.
 pub const PATIENCE: Duration = Duration::from_secs(60);

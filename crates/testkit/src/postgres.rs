@@ -1,25 +1,29 @@
 //! A throwaway PostgreSQL server.
 
-use std::fs::{self, File, Permissions};
+mod replication;
+
+use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::Command;
 
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
-use rustix::process::{Pid, Signal, geteuid, kill_process};
+use rustix::process::{Signal, geteuid};
 use tempfile::TempDir;
 
-use crate::{free_port, wait_for};
+use crate::ReservedPort;
+use crate::certificate::Certificate;
+use crate::process::{self, Process, output};
 
 /// PostgreSQL refuses to run as root, so under root it runs as `nobody`.
 const NOBODY: u32 = 65534;
 
 pub struct Postgres {
     pub port: u16,
+    process: Option<Process>,
     folder: TempDir,
     options: Vec<String>,
-    process: Option<Child>,
+    _reserved: ReservedPort,
 }
 
 impl Postgres {
@@ -30,18 +34,12 @@ impl Postgres {
     /// A server that takes only TLS, with a certificate for `localhost`, and its authority's file.
     pub fn start_with_tls() -> (Self, PathBuf) {
         let mut server = Self::create();
-        let mut authority = CertificateParams::default();
-        authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        authority.distinguished_name.push(DnType::CommonName, "test authority");
-        let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
-        let key = KeyPair::generate().unwrap();
-        let certificate =
-            CertificateParams::new(["localhost".into()]).unwrap().signed_by(&key, &authority).unwrap();
-        server.write("server.crt", &certificate.pem());
-        server.write("server.key", &key.serialize_pem());
+        let certificate = Certificate::for_localhost();
+        server.write("server.crt", &certificate.pem);
+        server.write("server.key", &certificate.key);
         server.write("pg_hba.conf", "hostssl all all 127.0.0.1/32 trust\n");
         server.options.push("--ssl=on".into());
-        let authority = server.write("authority.crt", &authority.pem());
+        let authority = server.write("authority.crt", &certificate.authority);
         (server.started(), authority)
     }
 
@@ -50,27 +48,42 @@ impl Postgres {
     }
 
     pub fn pid(&self) -> u32 {
-        self.process.as_ref().expect("a running server").id()
+        self.process.as_ref().expect("a running server").pid()
     }
 
     /// Runs `statements` with psql, and returns their rows.
     pub fn run(&self, statements: &str) -> String {
-        let output = self.program("psql").args([&self.url(), "-XAtq", "-c", statements]).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+        output(self.program("psql").args([&self.url(), "-XAtq", "-c", statements]))
+    }
+
+    /// All that it holds, as pg_dump writes it.
+    pub fn dump(&self) -> String {
+        output(self.program("pg_dump").arg(self.url()))
     }
 
     /// Ends the server with no checkpoint, as a crash would.
     pub fn crash(&mut self) {
-        if let Some(mut process) = self.process.take() {
-            kill_process(Pid::from_child(&process), Signal::QUIT).unwrap();
-            process.wait().unwrap();
+        if let Some(process) = self.process.take() {
+            // After SIGKILL its shared memory would stay behind.
+            process.end_with(Signal::QUIT);
         }
+    }
+
+    pub fn freeze(&self) {
+        process::freeze(self.pid());
+    }
+
+    pub fn thaw(&self) {
+        process::thaw(self.pid());
     }
 
     /// Starts it again on the same port and data.
     pub fn restart(&mut self) {
-        wait_for("PostgreSQL's port", || self.launch().then_some(()));
+        self.crash();
+        let mut command = self.program("postgres");
+        command.args(["-D", "data", "-h", "127.0.0.1", "-k", "", "-p", &self.port.to_string()]);
+        let is_ready = |log: &str| log.contains("is ready to accept");
+        self.process = Some(Process::start(command.args(&self.options), is_ready));
     }
 
     /// Copies the data as it is now, for [`rewind`](Self::rewind).
@@ -90,41 +103,22 @@ impl Postgres {
         self.restart();
     }
 
+    fn without_data() -> Self {
+        let (reserved, folder) = (ReservedPort::pick(), TempDir::new().unwrap());
+        hand_over(folder.path());
+        Self { port: reserved.port, process: None, folder, options: Vec::new(), _reserved: reserved }
+    }
+
     fn create() -> Self {
-        let server = Self { port: 0, folder: TempDir::new().unwrap(), options: Vec::new(), process: None };
-        hand_over(server.folder.path());
+        let server = Self::without_data();
         let options = ["-D", "data", "-U", "brevi", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"];
-        let output = server.program("initdb").args(options).output().expect("PostgreSQL is installed");
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        output(server.program("initdb").args(options));
         server
     }
 
     fn started(mut self) -> Self {
-        wait_for("a port for PostgreSQL", || {
-            self.port = free_port();
-            self.launch().then_some(())
-        });
+        self.restart();
         self
-    }
-
-    /// False if the port was taken.
-    fn launch(&mut self) -> bool {
-        let log_path = self.folder.path().join("log");
-        let mut process = self
-            .program("postgres")
-            .args(["-D", "data", "-h", "127.0.0.1", "-k", "", "-p", &self.port.to_string()])
-            .args(&self.options)
-            .stderr(File::create(&log_path).unwrap())
-            .spawn()
-            .unwrap();
-        let is_up = wait_for("PostgreSQL to start", || {
-            let has_ended = process.try_wait().unwrap().is_some();
-            let log = fs::read_to_string(&log_path).unwrap();
-            assert!(!has_ended || log.contains("already in use"), "PostgreSQL did not start: {log}");
-            (has_ended || log.contains("ready to accept connections")).then_some(!has_ended)
-        });
-        self.process = is_up.then_some(process);
-        is_up
     }
 
     fn write(&self, name: &str, text: &str) -> PathBuf {

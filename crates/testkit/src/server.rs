@@ -7,7 +7,7 @@ use std::process::{Child, Command};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::NamedTempFile;
 
-use crate::{Client, wait_for};
+use crate::{Client, process, wait_for};
 
 pub struct Server {
     pub address: SocketAddr,
@@ -17,10 +17,15 @@ pub struct Server {
 
 impl Server {
     /// Runs `command` on a free port, and waits until it listens.
-    pub fn start(mut command: Command) -> Self {
+    pub fn start(command: Command) -> Self {
+        Self::start_on(command, 0)
+    }
+
+    /// A server that will be started again on its port needs a [`ReservedPort`](crate::ReservedPort).
+    pub fn start_on(mut command: Command, port: u16) -> Self {
         let log = NamedTempFile::new().unwrap();
-        let process =
-            command.env("BREVI_LISTEN", "127.0.0.1:0").stderr(log.reopen().unwrap()).spawn().unwrap();
+        command.env("BREVI_LISTEN", format!("127.0.0.1:{port}"));
+        let process = command.stderr(log.reopen().unwrap()).spawn().unwrap();
         let mut server = Self { address: ([127, 0, 0, 1], 0).into(), process, log };
         server.address = wait_for("the server to listen", || {
             assert!(server.process.try_wait().unwrap().is_none(), "the server did not start");
@@ -55,6 +60,14 @@ impl Server {
     pub fn stop(&mut self) -> Option<i32> {
         self.ask_to_stop();
         wait_for("the server to stop", || self.process.try_wait().unwrap()).code()
+    }
+
+    pub fn freeze(&self) {
+        process::freeze(self.pid());
+    }
+
+    pub fn thaw(&self) {
+        process::thaw(self.pid());
     }
 
     /// `kill -9`.
