@@ -5,6 +5,7 @@
 mod balancer;
 mod certificate;
 mod client;
+pub mod faults;
 mod instance;
 mod peer;
 mod port;
