@@ -133,6 +133,10 @@ fn a_false_404_or_a_forgotten_link_breaks_guarantee_7() {
     assert_breaks(&[7], |history| add(history, visit(120, SECOND, "steady", Some(State::Unknown))));
     assert_breaks(&[7], |history| add(history, visit(12_000, SECOND, "absent", Some(State::Unknown))));
     assert_breaks(&[7], |history| add(history, visit(12_000, FIRST, "steady", None)));
+    assert_breaks(&[7], |history| {
+        add(history, visit(8000, SECOND, "steady", Some(leads("steady"))));
+        add(history, visit(12_000, Route::Balancer, "steady", None));
+    });
     assert_breaks(&[7], |history| history.visits[6].exchange.has_retry_after = false);
     assert_breaks(&[7], |history| history.rewind.visits[0].state = Some(leads("lost")));
 }

@@ -38,31 +38,33 @@ pub(super) fn check(case: &mut Case<'_>) {
         if is_cut_off && visit.state == Some(State::Unknown) {
             case.report(7, format!("404 with no database: {visit:?}"));
         }
-        let Route::Node(node) = route else { continue };
-        let Some(life) = history.lives.iter().position(|life| life.node == node && life.span.covers(span))
-        else {
-            continue;
-        };
-        let is_cached = cached_since.get(&(life, &visit.slug)).is_some_and(|&since| since < span.start);
+        let life = |node| history.lives.iter().position(|life| life.node == node && life.span.covers(span));
+        let is_cached = (0..history.nodes).filter(|&node| route.may_reach(node)).all(|node| {
+            cached_since.get(&(life(node), &visit.slug)).is_some_and(|&since| since < span.start)
+        });
         if is_cached && is_cut_off && visit.exchange.status == Some(503) {
             case.report(7, format!("a cached link was not served with no database: {visit:?}"));
         }
         // Any other visit may be waiting for a read, unless the only thing amiss refuses reads at once.
         let needs_no_wait = is_cached || case.timeline.during(span, |fault| fault == Fault::ReplicaCrashed);
         if needs_no_wait
+            && route != Route::Balancer
             && span.length() > WAITING
             && case.timeline.running_time(span) > WAITING
             && !case.timeline.during(span, |fault| fault == Fault::NodeFrozen)
         {
             case.report(5, format!("a redirect waited: {visit:?}"));
         }
-        if fills_the_cache(case, visit) {
-            cached_since.entry((life, &visit.slug)).or_insert(span.end);
+        if let Route::Node(node) = route
+            && life(node).is_some()
+            && fills_the_cache(case, visit)
+        {
+            cached_since.entry((life(node), &visit.slug)).or_insert(span.end);
         }
     }
 }
 
-/// Only links that are never changed count, once the node has had time to read of them in the log.
+/// Only links that never change or expire count, once the node has had time to read of them in the log.
 fn fills_the_cache(case: &Case<'_>, visit: &Visit) -> bool {
     let Exchange { route, span, status, .. } = visit.exchange;
     let [write] = case.writes_to(&visit.slug)[..] else { return false };
@@ -72,6 +74,7 @@ fn fills_the_cache(case: &Case<'_>, visit: &Visit) -> bool {
     };
     status == Some(302)
         && write.exchange.status == Some(201)
+        && write.expires.is_none()
         && !case.timeline.during(span, Fault::takes_the_primary)
         && case.timeline.could_catch_up(route, lately)
 }
