@@ -45,7 +45,7 @@ impl Workload for Calls<'_> {
 /// Makes the users and their links through the engine, since no route makes accounts in bulk. Returns their keys.
 async fn seed(site: &Site) -> Result<Vec<String>> {
     let storage = match &site.instance.store.postgres {
-        Some(server) => Storage::Postgres(Box::new(server.url().parse().ok().context("a bad URL")?)),
+        Some(server) => Storage::Postgres(server.url().parse().ok().context("a bad URL")?),
         None => Storage::Folder(site.instance.folder().join("brevi-data")),
     };
     let engine =

@@ -60,5 +60,7 @@ pub struct App {
     pub cors_origins: Vec<WebOrigin>,
     pub warnings: Warnings,
     /// Cancelled when the server has been told to stop.
+    pub leaving: CancellationToken,
+    /// Cancelled when, after that, it takes no more requests.
     pub draining: CancellationToken,
 }

@@ -13,7 +13,8 @@ use crate::app::{App, Role};
 #[derive(Serialize)]
 struct Health {
     status: &'static str,
-    database: &'static str,
+    #[serde(flatten)]
+    services: brevi_engine::Health,
 }
 
 pub fn routes() -> Router<Arc<App>> {
@@ -28,12 +29,13 @@ pub fn routes() -> Router<Arc<App>> {
 
 /// A node that redirects stays ready without its store: taking it out would end the cached links too.
 fn is_ready(app: &App) -> bool {
-    !app.draining.is_cancelled()
+    !app.leaving.is_cancelled()
         && (app.engine.is_in_touch() || matches!(app.role, Role::All | Role::Redirect))
 }
 
 fn report(app: &App, passes: bool) -> (StatusCode, Json<Health>) {
-    let (status, database) = if app.engine.is_in_touch() { ("ok", "up") } else { ("degraded", "down") };
-    let status = if app.draining.is_cancelled() { "stopping" } else { status };
-    (if passes { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE }, Json(Health { status, database }))
+    let services = app.engine.health();
+    let status = if services.is_whole() { "ok" } else { "degraded" };
+    let status = if app.leaving.is_cancelled() { "stopping" } else { status };
+    (if passes { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE }, Json(Health { status, services }))
 }

@@ -3,10 +3,17 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use crate::{Alphabet, BaseUrl, Clock, OidcConfig, Sender, SmtpUrl, Storage};
+use crate::{
+    Alphabet, AmqpUrl, BaseUrl, Clock, OidcConfig, PostgresUrl, Sender, SmtpUrl, Storage, ValkeyUrl,
+};
 
 pub struct Config {
     pub storage: Storage,
+    pub replicas: Vec<PostgresUrl>,
+    pub valkey: Option<ValkeyUrl>,
+    pub broker: Option<AmqpUrl>,
+    /// A folder for clicks that cannot be sent anywhere, and the bytes that they may take.
+    pub spool: Option<(PathBuf, u64)>,
     pub base_url: BaseUrl,
     /// Where the dashboard and the API are, if not at the base URL.
     pub admin_url: Option<BaseUrl>,
@@ -36,6 +43,10 @@ impl Config {
     pub fn new(storage: Storage, base_url: BaseUrl) -> Self {
         Self {
             storage,
+            replicas: Vec::new(),
+            valkey: None,
+            broker: None,
+            spool: None,
             base_url,
             admin_url: None,
             dns_server: None,

@@ -1,25 +1,30 @@
-//! Opens the store, holds what the features share, and runs their background work.
+//! Opens the store, and holds what the features share.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use brevi_sql::Sql;
+use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::access::Standings;
+use crate::broker::Broker;
 use crate::changes::Follower;
-use crate::clicks::{ReadCache, Recorder};
+use crate::clicks::{ReadCache, Recorder, Spool};
 use crate::codes::{CodeFormat, Lease};
 use crate::domains::Directory;
+use crate::erasure::LateClicks;
 use crate::instance::Instance;
 use crate::limits::Buckets;
-use crate::links::CreateQueue;
-use crate::resolve::LinkCache;
+use crate::links::{CreateQueue, Deferrals};
+use crate::resolve::{LinkCache, TierCounts};
 use crate::signin::{Discovery, Hasher};
 use crate::slugs::Reserved;
 use crate::stats::{Streams, UnknownSlugs};
-use crate::store::{Codec, Store};
+use crate::store::{Codec, Replicas, Store};
+use crate::upkeep::Lead;
+use crate::valkey::Valkey;
 use crate::{BaseUrl, Clock, Config, Error, Result};
 
 /// How long a stop waits for a store that does not answer.
@@ -29,19 +34,27 @@ const STOP_PATIENCE: Duration = Duration::from_secs(10);
 pub struct Engine {
     pub(crate) config: Config,
     pub(crate) store: Store,
+    pub(crate) replicas: Replicas,
+    pub(crate) valkey: Option<Arc<Valkey>>,
+    pub(crate) broker: Option<Arc<Broker>>,
+    pub(crate) spool: Option<Spool>,
+    pub(crate) lead: Lead,
     pub(crate) codec: Codec,
     pub(crate) codes: CodeFormat,
     pub(crate) lease: Lease,
     pub(crate) reserved: Reserved,
     pub(crate) directory: Directory,
     pub(crate) cache: LinkCache,
+    pub(crate) tier_counts: TierCounts,
     pub(crate) standings: Standings,
     pub(crate) buckets: Buckets,
     pub(crate) hasher: Hasher,
     pub(crate) discovery: Discovery,
     pub(crate) follower: Follower,
     pub(crate) creates: CreateQueue,
+    pub(crate) deferrals: Deferrals,
     pub(crate) recorder: Recorder,
+    pub(crate) late_clicks: LateClicks,
     pub(crate) clicks_read: Arc<ReadCache>,
     pub(crate) unknown_slugs: UnknownSlugs,
     pub(crate) streams: Streams,
@@ -49,6 +62,7 @@ pub struct Engine {
     pub(crate) tasks: TaskTracker,
     /// Shares visitors out among the variants of splits.
     pub(crate) lot_key: u64,
+    runtime: Handle,
     derivation_key: [u8; 32],
     is_new: bool,
 }
@@ -67,8 +81,19 @@ impl Engine {
         };
         instance.check_settings(config.code_alphabet.as_ref(), config.code_length)?;
         let (creates, waiting_creates) = CreateQueue::new();
+        let (has_copies, name) = (config.valkey.is_some() || !config.replicas.is_empty(), instance.name());
         let engine = Arc::new(Self {
-            follower: store.log_reader.read(Follower::at_end).await?,
+            follower: store.log_reader.read(move |sql| Follower::at_end(sql, has_copies)).await?,
+            replicas: Replicas::start(&config.replicas)?,
+            valkey: config.valkey.clone().map(|url| Valkey::new(url, &name)),
+            broker: config.broker.clone().map(|url| Broker::new(url, &name)),
+            spool: config.spool.clone().map(|(folder, bytes)| Spool::new(folder, bytes)),
+            lead: Lead::default(),
+            buckets: Buckets::new(instance.bucket_key()),
+            runtime: Handle::current(),
+            tier_counts: TierCounts::default(),
+            deferrals: Deferrals::default(),
+            late_clicks: LateClicks::default(),
             codec: instance.codec(),
             derivation_key: instance.derivation_key(),
             lot_key: instance.lot_key(),
@@ -78,7 +103,6 @@ impl Engine {
             directory: Directory::default(),
             cache: LinkCache::new(config.cache_bytes),
             standings: Standings::default(),
-            buckets: Buckets::default(),
             hasher: Hasher::default(),
             discovery: Discovery::default(),
             creates,
@@ -98,30 +122,13 @@ impl Engine {
         Ok(engine)
     }
 
-    /// Starts the upkeep that at least one process of an instance has to do.
-    pub fn start_worker(self: &Arc<Self>) {
-        self.repeat("folding clicks", Duration::from_millis(500), Self::fold_clicks_if_due);
-        self.repeat("merging clicks", Duration::from_secs(1), Self::tidy_runs);
-        self.repeat("ending lost jobs", Duration::from_secs(60), Self::end_lost_jobs);
-        self.repeat("clearing old rows", Duration::from_secs(60), Self::forget_old_rows);
-        self.repeat("sending mail", Duration::from_millis(500), Self::send_mail);
-        self.repeat("reminding of expiries", Duration::from_secs(1), Self::remind_of_expiries);
-        self.repeat("lifting expiries", Duration::from_secs(1), |engine| async move {
-            engine.lift_expiries(None).await
-        });
-        self.repeat("erasing ended links", Duration::from_secs(600), Self::erase_ended_links);
-        self.repeat("sweeping up after erasures", Duration::from_secs(5), |engine| async move {
-            engine.sweep_traces().await
-        });
-    }
-
     /// Stores the buffered clicks and closes the store. Call it when no request is in flight.
     pub async fn stop(&self) -> Result<()> {
         self.stopping.cancel();
         self.recorder.buffer.wake_reader();
         self.tasks.close();
         let _ = tokio::time::timeout(STOP_PATIENCE, async {
-            self.tasks.wait().await;
+            tokio::join!(self.tasks.wait(), self.give_up_lead());
             self.store.close().await;
         })
         .await;
@@ -169,7 +176,14 @@ impl Engine {
         job: impl FnOnce(&Self, &Sql) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let engine = self.clone();
-        self.store.writer.write(move |sql| job(&engine, sql)).await
+        let outcome = self.store.writer.write(move |sql| job(&engine, sql)).await?;
+        self.valkey.iter().for_each(|valkey| valkey.has_written.notify_one());
+        Ok(outcome)
+    }
+
+    /// Waits for `work` on the writer's thread. Every write waits meanwhile, so it has to be brief.
+    pub(crate) fn in_write<T>(&self, work: impl Future<Output = T>) -> T {
+        self.runtime.block_on(work)
     }
 
     /// As [`write`](Self::write), for a change that may take access away. It holds here before the reply.
@@ -200,29 +214,6 @@ impl Engine {
         blake3::keyed_hash(&self.derivation_key, &[purpose.as_bytes(), b" ", input].concat())
             .to_hex()
             .to_string()
-    }
-
-    fn spawn_until_stop(&self, task: impl Future<Output = ()> + Send + 'static) {
-        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(task));
-    }
-
-    /// Runs `job` within a second and then after every `pause`, and logs the first of each run of failures.
-    pub(crate) fn repeat<F>(self: &Arc<Self>, what: &'static str, pause: Duration, job: fn(Arc<Self>) -> F)
-    where
-        F: Future<Output = Result<()>> + Send + 'static,
-    {
-        let engine = self.clone();
-        self.spawn_until_stop(async move {
-            let (mut failing, mut wait) = (false, pause.min(Duration::from_secs(1)));
-            loop {
-                tokio::time::sleep(std::mem::replace(&mut wait, pause)).await;
-                let result = job(engine.clone()).await;
-                if let (Err(error), false) = (&result, failing) {
-                    tracing::warn!("{what} failed and will be tried again: {}", error.for_operator());
-                }
-                failing = result.is_err();
-            }
-        });
     }
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use brevi_sql::{Sql, values};
 use foldhash::{HashMap, HashSet};
+use parking_lot::Mutex;
 
 use crate::clicks::Links;
 use crate::ids::{LinkId, UserId, WorkspaceId};
@@ -13,6 +14,8 @@ use crate::{Engine, Result, Time};
 
 /// By then every node has stopped serving what was erased, and has stored the last of its clicks.
 const SETTLED_AFTER: Duration = Duration::from_secs(10);
+/// How long a node may have served an erased link from its cache before it made a late batch.
+const CUT_OFF_FOR: Duration = Duration::from_secs(60);
 const TRACES_A_SWEEP: i64 = 100_000;
 
 #[derive(Clone, Copy)]
@@ -36,7 +39,39 @@ pub(crate) fn note(sql: &Sql, now: Time, traces: impl IntoIterator<Item = Trace>
         .insert("erasures (id, workspace_id, link_id, user_id, settled_at, swept)", &Vec::from_iter(rows))?)
 }
 
+/// When the oldest of the batches was made that this process has lately stored too late for a sweep.
+#[derive(Default)]
+pub(crate) struct LateClicks(Mutex<Option<Time>>);
+
+impl LateClicks {
+    pub(crate) fn note(&self, made_at: Time, now: Time) {
+        if made_at.plus(SETTLED_AFTER / 2) < now {
+            let mut oldest = self.0.lock();
+            *oldest = Some(oldest.map_or(made_at, |oldest| oldest.min(made_at)));
+        }
+    }
+}
+
 impl Engine {
+    /// Clicks can wait in a queue or a spool while their link is erased and swept up after.
+    pub(crate) async fn sweep_again_if_late(self: Arc<Self>) -> Result<()> {
+        let Some(made_at) = self.late_clicks.0.lock().take() else { return Ok(()) };
+        let again = async {
+            let erased = self.read(move |_, sql| {
+                let statement = "SELECT workspace_id, link_id FROM changes
+                    WHERE kind = 'link.erased' AND kind <> 'link.created' AND made_at >= $1";
+                Ok(sql.all(statement, &values![made_at.minus(CUT_OFF_FOR)], |row| {
+                    Ok(Trace::Link(row.get(0)?, row.get(1)?))
+                })?)
+            });
+            for traces in erased.await?.chunks(1000).map(<[_]>::to_vec) {
+                self.write(move |engine, sql| note(sql, engine.clock().now(), traces)).await?;
+            }
+            Ok(())
+        };
+        again.await.inspect_err(|_| self.late_clicks.note(made_at, self.clock().now()))
+    }
+
     /// Sweeps each trace at once, and again when it has settled.
     pub(crate) async fn sweep_traces(self: &Arc<Self>) -> Result<()> {
         loop {

@@ -85,6 +85,11 @@ pub(crate) fn next(sql: &Sql, table: &str, now: Time) -> Result<i64> {
     Ok(now.0.max(sql.value::<i64>(&format!("SELECT max(id) FROM {table}"), &[])?.unwrap_or(0) + 1))
 }
 
+/// As [`next`], and past the ids that are set aside for deferred links.
+pub(crate) fn next_link(sql: &Sql, now: Time) -> Result<i64> {
+    next(sql, "(SELECT max(id) AS id FROM links UNION ALL SELECT last_link_id FROM instance) AS taken", now)
+}
+
 impl WorkspaceId {
     pub(crate) const DEFAULT: Self = Self(1);
 }

@@ -71,6 +71,15 @@ impl Instance {
         blake3::derive_key("brevi derived secrets", &self.secret)
     }
 
+    /// Tells this instance from others that use the same Valkey or RabbitMQ.
+    pub(crate) fn name(&self) -> String {
+        blake3::Hash::from(blake3::derive_key("brevi instance name", &self.secret)).to_hex()[..8].into()
+    }
+
+    pub(crate) fn bucket_key(&self) -> [u8; 16] {
+        blake3::derive_key("brevi rate buckets", &self.secret).as_chunks().0[0]
+    }
+
     pub(crate) fn lot_key(&self) -> u64 {
         u64::from_le_bytes(blake3::derive_key("brevi split lots", &self.secret).as_chunks().0[0])
     }

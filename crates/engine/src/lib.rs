@@ -7,6 +7,7 @@ mod access;
 mod accounts;
 mod admin;
 mod base_url;
+mod broker;
 mod by_text;
 mod changes;
 mod clicks;
@@ -19,6 +20,7 @@ mod domains;
 mod engine;
 mod erasure;
 mod error;
+mod health;
 mod idempotency;
 mod ids;
 mod instance;
@@ -41,6 +43,8 @@ mod tests;
 mod text;
 mod top;
 mod transfer;
+mod upkeep;
+mod valkey;
 mod workspaces;
 
 pub use access::{Caller, Credentials, MemberRole, Origin, Permission, Purpose, Role};
@@ -48,6 +52,7 @@ pub use accounts::{ApiKey, KeyRequest, NewKey, Profile, Provision, Provisioned, 
 pub use admin::{InstanceSettings, Totals};
 pub use base_url::BaseUrl;
 pub use brevi_sql::PostgresUrl;
+pub use broker::{AmqpUrl, DeadLetter};
 pub use changes::{AuditEntry, AuditQuery};
 pub use clicks::ClickMeter;
 pub use clock::{Clock, Time};
@@ -56,6 +61,7 @@ pub use config::Config;
 pub use domains::{Domain, DomainPatch, NewDomain};
 pub use engine::{Engine, aside};
 pub use error::{Code, Error, Result};
+pub use health::Health;
 pub use idempotency::IdempotencyKey;
 pub use limits::{Headroom, Rate};
 pub use links::{
@@ -78,8 +84,9 @@ pub use stats::{
     ClickFilter, ClickPage, ClickQuery, DimensionFilters, Interval, LiveClicks, LiveUpdate, Share,
     SharedLink, SparklineQuery, Sparklines, Stats, StatsQuery, UnknownSlugList,
 };
-pub use store::Storage;
+pub use store::{Storage, copy_to_postgres};
 pub use transfer::{ClickExport, DateOrder, Format, ImportOptions, ImportReport};
+pub use valkey::ValkeyUrl;
 pub use workspaces::{
     Invitation, InvitationPreview, InvitationToken, Member, MemberInvitation, MemberPatch, NewInvitation,
     Usage, UserInvitation, Workspace, WorkspaceName, WorkspaceQuery,

@@ -1,6 +1,7 @@
 //! The connection that a job is handed, and the interface that each engine's driver fills in.
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use crate::{Error, FromValue, PostgresUrl, Row, Value, postgres, sqlite};
 
@@ -10,9 +11,19 @@ pub enum Location {
     Sqlite(PathBuf, RowSize),
     /// Writers that give the same `lock` take turns, as the writers of one SQLite file do.
     Postgres {
-        url: Box<PostgresUrl>,
+        url: PostgresUrl,
         lock: i64,
     },
+}
+
+impl Location {
+    /// Refuses work for a server whose breaker is open.
+    pub(crate) fn admit(&self, purpose: Purpose) -> Result<(), Error> {
+        match self {
+            Self::Sqlite(..) => Ok(()),
+            Self::Postgres { url, .. } => url.0.breaker.admit(purpose == Purpose::LookUp, Instant::now()),
+        }
+    }
 }
 
 /// What most of a SQLite file is, which decides the size of its pages and of their cache.
@@ -26,6 +37,8 @@ pub enum RowSize {
 /// What a connection is for, which decides its page cache and its patience.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
+    /// Short reads, such as those by key.
+    LookUp,
     Read,
     Write,
     Migrate,

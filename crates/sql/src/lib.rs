@@ -8,6 +8,7 @@
 //! insert, and numbers taken as "highest plus one" follow commit order.
 
 mod connection;
+mod copy;
 mod error;
 mod migrate;
 mod postgres;
@@ -17,6 +18,7 @@ mod value;
 mod writer;
 
 pub use connection::{Location, RowSize, Sql};
+pub use copy::copy;
 pub use error::Error;
 pub use migrate::{Schema, migrate};
 pub use postgres::PostgresUrl;

@@ -28,6 +28,11 @@ fn migrate_all(schemas: &[(Location, Schema)]) -> Result<(), Error> {
     let mut behind = Vec::new();
     for (location, schema) in schemas {
         let sql = Sql::connect(location, Purpose::Migrate)?;
+        // A node that starts beside running ones need not wait for their turns.
+        let version = sql.value::<i64>(&format!("SELECT version FROM {}_schema", schema.name), &[]);
+        if version.is_ok_and(|version| version == Some(schema.migrations.len() as i64)) {
+            continue;
+        }
         sql.0.begin_write()?;
         let missing = missing_migrations(&sql, schema)?;
         sql.0.script("ROLLBACK")?;

@@ -38,7 +38,7 @@ impl Connection {
             RowSize::Large => (16_384, 2048, 1024, "FAST"),
         };
         match purpose {
-            Purpose::Read => connection.execute_batch("PRAGMA query_only = ON")?,
+            Purpose::LookUp | Purpose::Read => connection.execute_batch("PRAGMA query_only = ON")?,
             Purpose::Write => connection.execute_batch(&format!(
                 "PRAGMA secure_delete = {zeroing}; PRAGMA cache_size = -{cache_kib};
                  PRAGMA wal_autocheckpoint = {log_pages}; PRAGMA journal_size_limit = 67108864"

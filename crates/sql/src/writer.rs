@@ -32,15 +32,15 @@ enum Message {
 }
 
 /// The one thread through which a process writes to a database.
-pub struct Writer(Sender<Message>);
+pub struct Writer(Sender<Message>, Location);
 
 impl Writer {
     /// Starts the thread, which connects when it gets its first job.
     pub fn start(name: &str, location: &Location) -> Result<Self, Error> {
         let (sender, messages) = crossbeam_channel::bounded(MAX_WAITING);
-        let location = location.clone();
+        let (writer, location) = (Self(sender, location.clone()), location.clone());
         spawn(name, move || serve(&messages, &location))?;
-        Ok(Self(sender))
+        Ok(writer)
     }
 
     /// Runs `job` and answers once its transaction is on disk. If it returns an error, its own
@@ -50,6 +50,7 @@ impl Writer {
         T: Send + 'static,
         E: From<Error> + Send + 'static,
     {
+        self.1.admit(Purpose::Write)?;
         let (reply, answer) = oneshot::channel();
         let job: Job = Box::new(move |sql| {
             let result = sql.map_err(E::from).and_then(|sql| {

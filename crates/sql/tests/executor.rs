@@ -17,7 +17,7 @@ on_both_stores![
 const TABLE: &str = "CREATE TABLE things (id INTEGER PRIMARY KEY, name TEXT, data BLOB)";
 
 fn on_postgres(url: &str) -> Location {
-    Location::Postgres { url: Box::new(url.parse().unwrap()), lock: 1 }
+    Location::Postgres { url: url.parse().unwrap(), lock: 1 }
 }
 
 fn location(store: &Store) -> Location {

@@ -1,11 +1,13 @@
 //! The command line. Results go to standard output, and everything else to standard error.
 
 mod admin;
+mod dead_letters;
 mod demo;
 mod export;
 mod import;
 mod key;
 mod lines;
+mod migrate;
 mod serve;
 mod shorten;
 mod user;
@@ -17,6 +19,9 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use brevi_engine::{Config, Engine, Page, Paging};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use crate::settings::{self, Settings, Sources};
 
@@ -46,6 +51,11 @@ enum Command {
     Import(import::Import),
     /// Write to standard output what `import` reads
     Export(export::Export),
+    /// Copy the whole instance from SQLite to an empty PostgreSQL database, and verify the copy
+    Migrate(migrate::Migrate),
+    /// See to the messages in RabbitMQ that no worker could store
+    #[command(subcommand)]
+    DeadLetters(dead_letters::DeadLetters),
     /// Fill an empty instance with made-up links and clicks
     Demo(demo::Demo),
 }
@@ -67,7 +77,9 @@ pub fn run() -> ExitCode {
     let arguments = commands().args(settings::flags()).get_matches();
     let cli = Cli::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit());
     // A log that cannot be written, as on a full disk, must not stop the server.
-    tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false).init();
+    let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false);
+    // Libraries would log each try at a service that is down. Brevi says so once.
+    log.finish().with(Targets::new().with_target("brevi", Level::INFO)).init();
     let outcome = Sources::gather(&arguments).and_then(|sources| {
         let settings = Settings::read(&sources)?;
         let runtime = crate::server::runtime()?;
@@ -86,6 +98,10 @@ pub fn run() -> ExitCode {
                 }
                 Command::Import(import) => import.run(&settings).await,
                 Command::Export(export) => export.run(&settings).await,
+                Command::Migrate(migrate) => migrate.run(&settings).await,
+                Command::DeadLetters(letters) => {
+                    on_store(&settings, Store::MustExist, async |engine| letters.run(engine).await).await
+                }
             }
         });
         runtime.shutdown_background();

@@ -26,7 +26,7 @@ pub struct Serve {
 
 impl Serve {
     pub async fn run(self, settings: &Settings) -> Result<ExitCode> {
-        let draining = stop_signal()?;
+        let leaving = stop_signal()?;
         let listen = |wanted: SocketAddr, setting: &str| {
             server::listen(wanted)
                 .with_context(|| format!("cannot listen on {wanted}; set {setting} to another address"))
@@ -40,7 +40,7 @@ impl Serve {
         let (address, admin_address) =
             (main.local_addr()?, admin.as_ref().map(|admin| admin.local_addr()).transpose()?);
         let Some(engine) =
-            draining.run_until_cancelled(Engine::open(settings.engine(address, admin_address)?)).await
+            leaving.run_until_cancelled(Engine::open(settings.engine(address, admin_address)?)).await
         else {
             return Ok(ExitCode::SUCCESS);
         };
@@ -48,6 +48,7 @@ impl Serve {
         if engine.is_new() {
             tracing::info!("made a new store in {}", store_name(settings));
         }
+        engine.start_services().await;
         if self.role.redirects() {
             engine.start_recording().await?;
         }
@@ -72,7 +73,8 @@ impl Serve {
             country_header: settings.country_header.clone(),
             cors_origins: settings.cors_origins.clone(),
             warnings: Warnings::default(),
-            draining,
+            draining: some_time_after(leaving.clone(), Duration::from_secs(settings.drain_secs.0)),
+            leaving,
         };
         server::run(server::Listeners { main, admin }, server::Cores::start()?, Arc::new(app)).await;
         engine.stop().await?;
@@ -94,6 +96,17 @@ fn stop_signal() -> Result<CancellationToken> {
         });
     }
     Ok(token)
+}
+
+fn some_time_after(first: CancellationToken, delay: Duration) -> CancellationToken {
+    let second = CancellationToken::new();
+    let guard = second.clone().drop_guard();
+    tokio::spawn(async move {
+        first.cancelled().await;
+        tokio::time::sleep(delay).await;
+        drop(guard);
+    });
+    second
 }
 
 fn first_steps(engine: &Engine, setup_link: &str) -> String {

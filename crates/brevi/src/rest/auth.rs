@@ -45,7 +45,7 @@ impl FromRequestParts<Arc<App>> for Stranger {
 
     async fn from_request_parts(request: &mut Parts, app: &Arc<App>) -> Result<Self, Failure> {
         let origin = origin(request, app)?;
-        exchange::note(Some(app.engine.admit_stranger(&origin)?));
+        exchange::note(Some(app.engine.admit_stranger(&origin).await?));
         // There is no session yet for a CSRF token to belong to, and another site must not start one.
         if !request.method.is_safe() && is_from_another_site(request, app) {
             return Err(Error::new(

@@ -6,6 +6,7 @@ use hyper::header::{HeaderName, IF_MATCH};
 use utoipa::IntoParams;
 
 pub const WORKSPACE: HeaderName = HeaderName::from_static("x-workspace");
+pub const RESPOND_ASYNC: &str = "respond-async";
 pub const CSRF_TOKEN: HeaderName = HeaderName::from_static("x-csrf-token");
 
 #[derive(IntoParams)]
@@ -26,6 +27,23 @@ impl Idempotency {
             return Err(Error::invalid("Idempotency-Key", "the request has two different idempotency keys"));
         }
         Ok(Self { key: first.map(|key| IdempotencyKey::parse(key.as_bytes())).transpose()? })
+    }
+}
+
+#[derive(IntoParams)]
+#[into_params(parameter_in = Header)]
+pub struct Prefer {
+    /// `respond-async` allows a 202, before the link is stored. It implies `reuse: false`.
+    #[param(rename = "Prefer", value_type = Option<String>)]
+    pub is_async: bool,
+}
+
+impl Prefer {
+    pub fn read(headers: &HeaderMap) -> Self {
+        let lines =
+            headers.get_all("prefer").iter().flat_map(|line| line.to_str().unwrap_or_default().split(','));
+        let mut names = lines.filter_map(|preference| preference.split([';', '=']).next());
+        Self { is_async: names.any(|name| name.trim().eq_ignore_ascii_case(RESPOND_ASYNC)) }
     }
 }
 

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use brevi_engine::{
-    Alphabet, BaseUrl, Clock, Config, Issuer, OidcConfig, PostgresUrl, Sender, SmtpUrl, Storage,
+    Alphabet, AmqpUrl, BaseUrl, Clock, Config, Issuer, OidcConfig, PostgresUrl, Sender, SmtpUrl, Storage,
+    ValkeyUrl,
 };
 
 pub use self::sources::{Setting, Sources, flags};
@@ -38,7 +39,7 @@ macro_rules! settings {
 }
 
 settings! {
-    /// The folder for the SQLite files.
+    /// The folder for the SQLite files, or with PostgreSQL for the spool of clicks.
     data_dir: PathBuf = "./brevi-data";
     /// The address and port to serve HTTP/1.1 and HTTP/2 on.
     listen: Address = "127.0.0.1:3000";
@@ -52,8 +53,19 @@ settings! {
     admin_url: Option<BaseUrl>;
     /// The DNS server that domains are verified with, such as `192.0.2.53:53`. Without it, the system's.
     dns_server: Option<Address>;
-    /// A `postgres://` URL. Without it, SQLite in the data folder.
+    /// A `postgres://` URL, which may list several hosts. Without it, SQLite in the data folder.
     database_url: Option<PostgresUrl>, secret;
+    /// A `postgres://` URL for each read replica.
+    database_replica_urls: Vec<PostgresUrl>, secret;
+    /// Valkey or Redis, as `redis://`, `redis+sentinel://` or `redis+cluster://`, with `rediss` for TLS.
+    redis_url: Option<ValkeyUrl>, secret;
+    /// RabbitMQ, as `amqp://USER:PASSWORD@HOST:PORT/VHOST` or `amqps://…`.
+    amqp_url: Option<AmqpUrl>, secret;
+    /// The disk for clicks that neither RabbitMQ nor PostgreSQL will take, in MiB.
+    spool_mb: Within<1, 1_000_000> = "1024";
+    /// Seconds for which a server that was told to stop goes on serving, while `/health/ready` tells the
+    /// load balancer to take it out.
+    drain_secs: Within<0, 600> = "0";
     /// Whether links may lead to loopback, private and link-local hosts.
     allow_private_targets: bool = "false";
     /// The memory for cached links, in MiB.
@@ -116,9 +128,16 @@ impl Settings {
             }),
             _ => bail!("BREVI_OIDC_ISSUER and BREVI_OIDC_CLIENT_ID go together; set both or neither"),
         };
+        if self.database_url.is_none() && !self.database_replica_urls.is_empty() {
+            bail!("BREVI_DATABASE_REPLICA_URLS needs BREVI_DATABASE_URL, which names their primary");
+        }
         Ok(Config {
+            replicas: self.database_replica_urls.clone(),
+            valkey: self.redis_url.clone(),
+            broker: self.amqp_url.clone(),
+            spool: self.database_url.as_ref().map(|_| (self.data_dir.clone(), self.spool_mb.0 << 20)),
             storage: match &self.database_url {
-                Some(url) => Storage::Postgres(Box::new(url.clone())),
+                Some(url) => Storage::Postgres(url.clone()),
                 None => Storage::Folder(self.data_dir.clone()),
             },
             base_url: self.base_url.clone().map_or_else(|| local(address), Ok)?,

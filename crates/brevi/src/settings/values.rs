@@ -3,7 +3,7 @@
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
-use brevi_engine::{Alphabet, BaseUrl, Issuer, PostgresUrl, Sender, SmtpUrl};
+use brevi_engine::{Alphabet, AmqpUrl, BaseUrl, Issuer, PostgresUrl, Sender, SmtpUrl, ValkeyUrl};
 
 use crate::redirect::Proxies;
 use crate::rest::WebOrigin;
@@ -24,6 +24,7 @@ macro_rules! by_from_str {
 }
 
 by_from_str!(String, PathBuf, BaseUrl, PostgresUrl, Alphabet, Proxies, Issuer, Sender, SmtpUrl, WebOrigin);
+by_from_str!(AmqpUrl, ValkeyUrl);
 
 impl<T: Parse> Parse for Option<T> {
     fn parse(text: &str) -> Result<Self, String> {

@@ -3,6 +3,7 @@
 mod accounts;
 mod bad_input;
 mod clicks;
+mod cluster;
 mod commands;
 mod connections;
 mod dashboard;

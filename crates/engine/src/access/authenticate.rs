@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
 use brevi_sql::Sql;
+use futures_util::future::OptionFuture;
 use quick_cache::sync::Cache;
 
 use super::standing::{By, Standing};
@@ -73,7 +74,7 @@ impl Engine {
         let workspace = workspace.filter(|_| purpose != Purpose::LogOut);
         let standing = match self.standing(credentials, workspace).await {
             Ok(standing) => standing,
-            Err(error) => return self.admit_stranger(&origin).and(Err(error)),
+            Err(error) => return self.admit_stranger(&origin).await.and(Err(error)),
         };
         if let (Credentials::Cookie { csrf_token, .. }, Via::Cookie(session)) = (credentials, standing.via)
             && purpose != Purpose::Read
@@ -90,8 +91,8 @@ impl Engine {
             (_, Via::Cookie(_)) => Some(Class::Dashboard),
             _ => Some(Class::Requests),
         };
-        let headroom =
-            class.zip(standing.requests).map(|(class, rate)| self.take(class, standing.user, rate));
+        let taking = class.zip(standing.requests).map(|(class, rate)| self.take(class, standing.user, rate));
+        let headroom = OptionFuture::from(taking).await;
         let headroom = headroom.transpose().inspect_err(|_| self.note_limit_hit(standing.user))?;
         Ok(Caller { standing, origin, headroom })
     }

@@ -48,6 +48,7 @@ named! {
         LinkDeleted = "link.deleted",
         LinkRestored = "link.restored",
         LinkUsedUp = "link.used_up",
+        LinkExpired = "link.expired",
         LinkShared = "link.shared",
         LinkUnshared = "link.unshared",
         LinkErased = "link.erased",

@@ -1,13 +1,17 @@
 //! The change log: written with each change, followed by every process, and read as the audit trail.
 
 mod audit;
+mod entry;
+mod events;
 mod follow;
 mod kind;
+mod recent;
 
 use brevi_sql::{Sql, values};
 use serde::Serialize;
 
 pub use self::audit::{AuditEntry, AuditQuery};
+pub(crate) use self::entry::Mark;
 pub(crate) use self::follow::Follower;
 pub(crate) use self::kind::Kind;
 use crate::access::Actor;

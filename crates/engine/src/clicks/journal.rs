@@ -3,18 +3,22 @@
 use std::sync::Arc;
 
 use brevi_sql::{Sql, values};
+use serde::{Deserialize, Serialize};
 
 use super::ReadCache;
 use crate::error::damaged;
 use crate::{Result, Time};
 
-/// A batch on its way to the journal.
+/// A batch on its way to the journal, also as a message and in the spool.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Delivery {
     /// Random for each start of a process.
     pub source: i64,
     /// Counts that source's batches.
     pub number: i64,
     pub clicks: u64,
+    pub made_at: Time,
+    #[serde(with = "serde_bytes")]
     pub batch: Vec<u8>,
 }
 
@@ -24,11 +28,11 @@ pub(super) struct Entry {
     pub clicks: i64,
     pub written_at: Time,
     /// Its source and number.
-    name: (i64, i64),
+    pub name: (i64, i64),
 }
 
 pub(super) fn append(sql: &Sql, delivery: &Delivery, now: Time) -> Result<()> {
-    let Delivery { source, number, clicks, batch } = delivery;
+    let Delivery { source, number, clicks, batch, .. } = delivery;
     if take_receipt(sql, *source, *number)? {
         sql.insert(
             "click_journal (position, source, number, clicks, written_at, batch)",
@@ -38,8 +42,8 @@ pub(super) fn append(sql: &Sql, delivery: &Delivery, now: Time) -> Result<()> {
     Ok(())
 }
 
-/// Notes that a batch has arrived, and says whether it is the first time. Batches that arrive in
-/// order extend one row, so the receipts can be kept for ever.
+/// Notes that a batch has arrived, and says whether it is the first time. Batches with no
+/// gap between them share one row, so the receipts can be kept for ever.
 fn take_receipt(sql: &Sql, source: i64, number: i64) -> Result<bool> {
     let range_before: Option<(i64, i64)> = sql.optional(
         "SELECT first_number, last_number FROM click_receipts WHERE source = $1 AND first_number <= $2
@@ -52,10 +56,13 @@ fn take_receipt(sql: &Sql, source: i64, number: i64) -> Result<bool> {
         Some((first, last)) if number == last + 1 => first,
         _ => number,
     };
+    let range_after =
+        "DELETE FROM click_receipts WHERE source = $1 AND first_number = $2 RETURNING last_number";
+    let last = sql.value(range_after, &values![source, number + 1])?.unwrap_or(number);
     sql.execute(
         "INSERT INTO click_receipts (source, first_number, last_number) VALUES ($1, $2, $3)
          ON CONFLICT (source, first_number) DO UPDATE SET last_number = $3",
-        &values![source, first, number],
+        &values![source, first, last],
     )?;
     Ok(true)
 }

@@ -102,7 +102,7 @@ impl Engine {
         let domain = self.read(move |engine, sql| engine.own_domain(sql, &asker, id)).await?;
         let Some(record) = &domain.txt_record else { return Ok(domain) };
         if !caller.permissions.has(Permission::Administer) {
-            self.take(Class::Lookups, caller.user, LOOKUPS)?;
+            self.take(Class::Lookups, caller.user, LOOKUPS).await?;
             self.check_proof(record).await?;
         }
         let verify =

@@ -1,11 +1,11 @@
 //! Token buckets that start full. Each is one number: the time at which it will be full again.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::{Hash, Hasher};
 
 use foldhash::HashMap;
-use foldhash::quality::RandomState;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use siphasher::sip::SipHasher13;
 use utoipa::ToSchema;
 
 use crate::Time;
@@ -29,8 +29,13 @@ impl Rate {
     }
 
     /// The microseconds that one token takes to come back.
-    fn step(self) -> i64 {
+    pub(super) fn step(self) -> i64 {
         (i64::from(self.seconds) * 1_000_000 / i64::from(self.count)).max(1)
+    }
+
+    /// The microseconds that all its tokens take.
+    pub(super) fn size(self) -> i64 {
+        self.step() * i64::from(self.count)
     }
 }
 
@@ -41,39 +46,66 @@ pub struct Level {
     pub wait: u32,
 }
 
-#[derive(Default)]
+/// How many tokens were taken, and how many microseconds the bucket then is from full.
+#[derive(Clone, Copy)]
+pub(super) struct Draw {
+    pub granted: i64,
+    pub debt: i64,
+}
+
+impl Draw {
+    pub(super) fn level(self, rate: Rate) -> Level {
+        let (held, step) = (rate.size() - self.debt, rate.step());
+        Level {
+            remaining: (held / step).max(0) as u32,
+            wait: (step - held % step).unsigned_abs().div_ceil(1_000_000) as u32,
+        }
+    }
+}
+
 pub(crate) struct Buckets {
     full_at: Mutex<HashMap<u64, Time>>,
-    /// Its seed is secret, so nobody can aim at another's bucket.
-    hasher: RandomState,
+    /// Its key is secret, so nobody can aim at another's bucket, or read an address from a name.
+    hasher: SipHasher13,
 }
 
 impl Buckets {
-    /// Takes a token, or fails if there is none. A bucket is named by its rate too.
-    pub(super) fn take(&self, name: impl Hash, rate: Rate, now: Time) -> Result<Level, Level> {
-        let (step, mut buckets) = (rate.step(), self.full_at.lock());
+    pub(crate) fn new(key: [u8; 16]) -> Self {
+        Self { full_at: Mutex::default(), hasher: SipHasher13::new_with_key(&key) }
+    }
+
+    /// A bucket is named by its rate too.
+    pub(super) fn name(&self, who: impl Hash, rate: Rate) -> u64 {
+        let mut hasher = self.hasher;
+        (who, rate).hash(&mut hasher);
+        hasher.finish()
+    }
+
+    /// Takes up to `wanted` tokens, or puts them back if that is negative.
+    pub(super) fn draw(&self, name: u64, rate: Rate, wanted: i64, now: Time) -> Draw {
+        let mut buckets = self.full_at.lock();
         if buckets.len() >= MAX_BUCKETS {
             let mut times = Vec::from_iter(buckets.values().copied());
             let limit = now.max(*times.select_nth_unstable(MAX_BUCKETS / 2).1);
             buckets.retain(|_, full_at| *full_at > limit);
         }
-        let full_at = buckets.entry(self.hasher.hash_one((name, rate))).or_insert(now);
-        let held = step * i64::from(rate.count) - (full_at.0 - now.0).max(0);
-        let level = |held: i64| Level {
-            remaining: (held / step).max(0) as u32,
-            wait: (step - held % step).unsigned_abs().div_ceil(1_000_000) as u32,
-        };
-        if held < step {
-            return Err(level(held));
-        }
-        full_at.0 = full_at.0.max(now.0) + step;
-        Ok(level(held - step))
+        let full_at = buckets.entry(name).or_insert(now);
+        let debt = (full_at.0 - now.0).max(0);
+        let granted = wanted.min(((rate.size() - debt) / rate.step()).max(0));
+        let debt = (debt + granted * rate.step()).max(0);
+        full_at.0 = now.0 + debt;
+        Draw { granted, debt }
     }
 
-    pub(super) fn put_back(&self, name: impl Hash, rate: Rate, tokens: u32) {
-        if let Some(full_at) = self.full_at.lock().get_mut(&self.hasher.hash_one((name, rate))) {
-            full_at.0 -= rate.step() * i64::from(tokens);
-        }
+    /// Brings a bucket that has just been drawn from in line with the shared one.
+    pub(super) fn adopt(&self, name: u64, debt: i64, now: Time) {
+        self.full_at.lock().insert(name, Time(now.0 + debt));
+    }
+
+    /// Takes a token from this node's own bucket, if there is one.
+    pub(super) fn take(&self, who: impl Hash, rate: Rate, now: Time) -> Result<Level, Level> {
+        let draw = self.draw(self.name(who, rate), rate, 1, now);
+        if draw.granted == 1 { Ok(draw.level(rate)) } else { Err(draw.level(rate)) }
     }
 }
 
@@ -85,7 +117,7 @@ mod tests {
 
     #[test]
     fn a_bucket_starts_full_and_refills_evenly_up_to_its_size() {
-        let buckets = Buckets::default();
+        let buckets = Buckets::new([0; 16]);
         let take = |second| {
             buckets
                 .take("a", RATE, Time::from_second(second))
@@ -101,7 +133,7 @@ mod tests {
 
     #[test]
     fn a_flood_of_names_stays_bounded_and_spares_an_empty_bucket() {
-        let (buckets, now) = (Buckets::default(), Time::from_second(100));
+        let (buckets, now) = (Buckets::new([0; 16]), Time::from_second(100));
         (0..3).for_each(|_| assert!(buckets.take("victim", RATE, now).is_ok()));
         (0..3 * MAX_BUCKETS).for_each(|name| assert!(buckets.take(name, RATE, now).is_ok()));
         assert!(buckets.full_at.lock().len() <= MAX_BUCKETS && buckets.take("victim", RATE, now).is_err());

@@ -1,6 +1,8 @@
-//! Rate limits, for each user or address and each class of request. Each node counts for itself.
+//! Rate limits, for each user or address and each class of request. Nodes share them if they have Valkey.
 
 mod buckets;
+mod purse;
+mod shared;
 
 use std::hash::Hash;
 
@@ -8,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::buckets::Buckets;
 pub use self::buckets::{Level, Rate};
+pub(crate) use self::purse::Purse;
 use crate::ids::UserId;
 use crate::mail::{Letter, Topic};
 use crate::named::named;
@@ -39,33 +42,38 @@ pub struct Headroom {
     pub level: Level,
 }
 
+impl Headroom {
+    fn refusal(self) -> Error {
+        let what = match self.class {
+            Class::Requests => "API requests",
+            Class::Dashboard => "changes",
+            Class::Creations => "new links",
+            Class::Invitations => "invitations",
+            Class::Unauthenticated => "requests from this address that are not signed in",
+            Class::Lookups => "DNS lookups",
+            Class::Attempts | Class::Passwords => "failed attempts",
+            Class::Mail => "requests for mail",
+        };
+        let message = format!(
+            "too many {what}: the limit is {} in {}; try again in {}",
+            self.rate.count,
+            span(self.rate.seconds),
+            span(self.level.wait)
+        );
+        Error { limit: Some(self), ..Error::new(Code::RateLimited, message) }
+    }
+}
+
 impl Engine {
     /// Takes a token from the bucket of `who`.
-    pub(crate) fn take(&self, class: Class, who: impl Hash, rate: Rate) -> Result<Headroom> {
-        let headroom = |level| Headroom { class, rate, level };
-        self.buckets.take((class, who), rate, self.clock().now()).map(headroom).map_err(|level| {
-            let what = match class {
-                Class::Requests => "API requests",
-                Class::Dashboard => "changes",
-                Class::Creations => "new links",
-                Class::Invitations => "invitations",
-                Class::Unauthenticated => "requests from this address that are not signed in",
-                Class::Lookups => "DNS lookups",
-                Class::Attempts | Class::Passwords => "failed attempts",
-                Class::Mail => "requests for mail",
-            };
-            let message = format!(
-                "too many {what}: the limit is {} in {}; try again in {}",
-                rate.count,
-                span(rate.seconds),
-                span(level.wait)
-            );
-            Error { limit: Some(headroom(level)), ..Error::new(Code::RateLimited, message) }
-        })
+    pub(crate) async fn take(&self, class: Class, who: impl Hash, rate: Rate) -> Result<Headroom> {
+        let draw = self.draw((class, who), rate, 1).await;
+        let headroom = Headroom { class, rate, level: draw.level(rate) };
+        if draw.granted == 1 { Ok(headroom) } else { Err(headroom.refusal()) }
     }
 
-    pub(crate) fn put_back(&self, class: Class, who: impl Hash, rate: Rate, tokens: u32) {
-        self.buckets.put_back((class, who), rate, tokens);
+    pub(crate) async fn put_back(&self, class: Class, who: impl Hash, rate: Rate, tokens: u32) {
+        self.draw((class, who), rate, -i64::from(tokens)).await;
     }
 
     /// Runs `attempt` if each of the buckets has room for another failure. It is paid for first, so that
@@ -76,19 +84,24 @@ impl Engine {
         buckets: &[(impl Hash, Rate)],
         attempt: impl Future<Output = Result<T>>,
     ) -> Result<T> {
-        let refund =
-            |paid: usize| buckets[..paid].iter().for_each(|(who, rate)| self.put_back(class, who, *rate, 1));
-        for (paid, (who, rate)) in buckets.iter().enumerate() {
-            self.take(class, who, *rate).inspect_err(|_| refund(paid))?;
+        let (mut paid, mut payment) = (0, Ok(()));
+        while let (Ok(()), Some((who, rate))) = (&payment, buckets.get(paid)) {
+            payment = self.take(class, who, *rate).await.map(|_| paid += 1);
         }
-        let outcome = attempt.await;
+        let outcome = async {
+            payment?;
+            attempt.await
+        }
+        .await;
         if !outcome.as_ref().is_err_and(|error| error.code == Code::WrongCredentials) {
-            refund(buckets.len());
+            for (who, rate) in &buckets[..paid] {
+                self.put_back(class, who, *rate, 1).await;
+            }
         }
         outcome
     }
 
-    /// Counts something, and says whether it now comes faster than `rate`. It says so at most every five minutes.
+    /// Counts something on this node, and says whether it now comes faster than `rate`. It says so at most every five minutes.
     pub(crate) fn is_burst(&self, what: impl Hash + Copy, rate: Rate) -> bool {
         let now = self.clock().now();
         self.buckets.take(what, rate, now).is_err()
@@ -96,8 +109,8 @@ impl Engine {
     }
 
     /// Charges a request of nobody's to its address.
-    pub fn admit_stranger(&self, origin: &Origin) -> Result<Headroom> {
-        self.take(Class::Unauthenticated, origin.network(), STRANGERS)
+    pub async fn admit_stranger(&self, origin: &Origin) -> Result<Headroom> {
+        self.take(Class::Unauthenticated, origin.network(), STRANGERS).await
     }
 
     /// Notes that a rate or a quota has refused `user`, and tells them once a day if that goes on.

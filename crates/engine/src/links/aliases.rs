@@ -121,7 +121,10 @@ impl Engine {
             ));
         }
         self.take_slug(sql, record, &name)?;
-        caller.creations.map(|rate| self.take(Class::Creations, caller.user, rate)).transpose()?;
+        caller
+            .creations
+            .map(|rate| self.in_write(self.take(Class::Creations, caller.user, rate)))
+            .transpose()?;
         let number = known.unwrap_or(record.names.all.len());
         record.names.all.splice(number..(number + 1).min(record.names.all.len()), [name]);
         Ok(number)

@@ -99,7 +99,7 @@ impl Engine {
                 (Vec::from_iter(ids.iter().map(|id| LinkId::parse(id))), edit.clone(), caller.clone());
             let (slice, slugs) =
                 self.write(move |engine, sql| engine.edit_slice(sql, &caller, ids, &edit)).await?;
-            self.forget_slugs(slugs);
+            self.forget_slugs(slugs).await;
             outcomes.extend(slice);
         }
         self.add_counts(outcomes.iter_mut().flatten().collect()).await?;

@@ -83,7 +83,11 @@ impl Engine {
     }
 
     /// Does the part of the checks that has to wait: for hashes, and for the workspace's presets.
-    async fn prepare(self: &Arc<Self>, caller: &Caller, requests: &mut [Result<NewLink>]) -> Result<()> {
+    pub(super) async fn prepare(
+        self: &Arc<Self>,
+        caller: &Caller,
+        requests: &mut [Result<NewLink>],
+    ) -> Result<()> {
         if requests.iter().flatten().any(|request| request.utm_preset.is_some()) {
             let workspace = caller.workspace;
             let presets = self.read(move |_, sql| presets::all(sql, workspace)).await?;
@@ -114,7 +118,7 @@ impl Engine {
         Ok(self.draft(caller, NewLink { password, ..request? })?.fields)
     }
 
-    fn draft(&self, caller: &Caller, link: NewLink) -> Result<Draft> {
+    pub(super) fn draft(&self, caller: &Caller, link: NewLink) -> Result<Draft> {
         let (url, host) = (Destination::parse(&link.url, self)?, self.added_host(link.domain.as_deref())?);
         let slug = link.slug.map(|slug| Slug::parse(&slug, self.reserved_on(host.as_deref()))).transpose()?;
         let rest = LinkPatch {

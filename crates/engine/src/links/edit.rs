@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::history::Version;
 use super::record::Record;
-use super::{Link, LinkPatch, SlugOnDomain, Slugs, reminders, search};
+use super::{Link, LinkPatch, SlugOnDomain, Slugs, lapses, reminders, search};
 use crate::access::Actor;
 use crate::changes::{self, Kind};
 use crate::idempotency::{Attempt, Replayable};
@@ -95,7 +95,7 @@ impl Engine {
         };
         let (link, slugs) =
             self.write(move |engine, sql| engine.once(sql, attempt, || change(engine, sql))).await?;
-        self.forget_slugs(slugs);
+        self.forget_slugs(slugs).await;
         Ok(link)
     }
 
@@ -179,6 +179,7 @@ impl Engine {
         }
         if old.lifespan != new.lifespan {
             reminders::plan(sql, now, [&after])?;
+            lapses::plan(sql, [&after])?;
         }
         Ok(after)
     }

@@ -29,7 +29,7 @@ impl Engine {
                 )
             })
             .await?;
-        self.forget_slugs(slugs);
+        self.forget_slugs(slugs).await;
         self.sweep_traces().await
     }
 
@@ -46,7 +46,7 @@ impl Engine {
         while let slugs = self.write(slice).await?
             && !slugs.is_empty()
         {
-            self.forget_slugs(slugs);
+            self.forget_slugs(slugs).await;
         }
         let blank = "UPDATE changes SET old_values = NULL, new_values = NULL WHERE workspace_id = $1 AND coalesce(old_values, new_values) IS NOT NULL";
         self.write(move |_, sql| Ok(sql.execute(blank, &values![workspace]).map(drop)?)).await
@@ -72,7 +72,7 @@ impl Engine {
                 });
                 engine.erase_records(sql, Actor::default(), &records)
             };
-            self.forget_slugs(self.write(erase).await?);
+            self.forget_slugs(self.write(erase).await?).await;
         }
         Ok(())
     }
@@ -86,10 +86,6 @@ impl Engine {
         )
     }
 
-    pub(crate) fn forget_slugs(&self, slugs: Slugs) {
-        slugs.iter().for_each(|(domain, slug)| self.cache.forget(*domain, slug));
-    }
-
     /// Returns the slugs that caches have to forget.
     fn erase_records(&self, sql: &Sql, actor: Actor<'_>, records: &[Record]) -> Result<Slugs> {
         let (now, ids) =
@@ -101,7 +97,7 @@ impl Engine {
         }
         quotas.save(sql)?;
         sql.execute_each("DELETE FROM links WHERE id = $1", &ids)?;
-        for table in ["expiry_reminders", "link_shares"] {
+        for table in ["expiry_reminders", "lapses", "link_shares"] {
             sql.execute_each(&format!("DELETE FROM {table} WHERE link_id = $1"), &ids)?;
         }
         sql.execute_each("UPDATE changes SET old_values = NULL, new_values = NULL WHERE link_id = $1 AND old_values IS NOT NULL", &ids)?;

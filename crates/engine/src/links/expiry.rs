@@ -91,7 +91,7 @@ impl Engine {
                     (after, slugs) = self
                         .write(move |engine, sql| engine.lift_some(sql, workspace, changes, from))
                         .await?;
-                    self.forget_slugs(slugs);
+                    self.forget_slugs(slugs).await;
                 }
             }
         }

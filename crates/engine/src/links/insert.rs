@@ -1,4 +1,4 @@
-//! Stores a batch of new links, in a fixed number of statements. Every create comes through here.
+//! Stores a batch of new links, in a fixed number of statements.
 
 use std::collections::hash_map::Entry;
 
@@ -8,14 +8,15 @@ use foldhash::{HashMap, HashSet};
 use super::create::Draft;
 use super::naming::Namespace;
 use super::record::Record;
-use super::{Created, LinkNames, reminders, search};
+use super::{Created, LinkNames, lapses, reminders, search};
+use crate::access::Actor;
 use crate::changes::{self, Kind};
 use crate::domains::Place;
 use crate::ids::{self, DomainId, LinkId, WorkspaceId};
-use crate::limits::Class;
+use crate::limits::Purse;
 use crate::plans::Quotas;
-use crate::slugs::table;
-use crate::{Engine, Error, Result};
+use crate::slugs::table::{self, Grant};
+use crate::{Caller, Engine, Error, Result, Time};
 
 type Places = HashMap<(WorkspaceId, Option<String>), Option<Place>>;
 
@@ -35,7 +36,8 @@ impl Engine {
         let existing = self.reusable_links(sql, drafts.iter().flatten())?;
         let (places, mut namespaces) = self.namespaces(sql, &Vec::from_iter(drafts.iter().flatten()))?;
         let mut quotas = Quotas::load(sql, drafts.iter().flatten().map(|draft| draft.caller.workspace))?;
-        let first_id = ids::next(sql, "links", now)?;
+        let first_id = ids::next_link(sql, now)?;
+        let mut purse = Purse::fill(self, drafts.iter().flatten().map(|draft| &draft.caller));
 
         let (mut records, mut grants, mut makers) = (Vec::new(), Vec::new(), Vec::new());
         let mut plain = HashMap::default();
@@ -52,29 +54,15 @@ impl Engine {
             }
             quotas.check_room(workspace)?;
             draft.fields.hold_to_plan(quotas.terms(workspace), now, None)?;
-            let (slug, user, rate) =
-                (draft.slug.as_ref().map(|slug| slug.as_str()), draft.caller.user, draft.caller.creations);
-            rate.map(|rate| self.take(Class::Creations, user, rate)).transpose()?;
-            let grant = slug
-                .zip(namespaces.get_mut(&place.id))
-                .map(|(slug, namespace)| namespace.grant(slug, true, workspace, id))
-                .transpose();
-            grants.push(grant.inspect_err(|_| {
-                rate.into_iter().for_each(|rate| self.put_back(Class::Creations, user, rate, 1))
+            let slug = draft.slug.as_ref().map(|slug| slug.as_str());
+            let custom = slug.zip(namespaces.get_mut(&place.id));
+            grants.push(purse.pay_for(&draft.caller, || {
+                custom.map(|(slug, namespace)| namespace.grant(slug, true, workspace, id)).transpose()
             })?);
             quotas.add(workspace, 1);
             plain.extend(identity.map(|identity| (identity, records.len())));
-            records.push(Record {
-                id,
-                workspace,
-                names: LinkNames::new(place, slug.unwrap_or_default().to_owned(), slug.is_some()),
-                spent: 0,
-                created_by: draft.caller.user,
-                created_at: now,
-                updated_at: now,
-                version: 1,
-                fields: draft.fields,
-            });
+            let names = LinkNames::new(place, slug.unwrap_or_default().to_owned(), slug.is_some());
+            records.push(Record::new(id, &draft.caller, names, draft.fields, now));
             makers.push(draft.caller);
             Ok(Fate::New(records.len() - 1))
         };
@@ -93,24 +81,9 @@ impl Engine {
             }
         }
 
-        if !records.is_empty() {
-            let entries: Vec<_> = records
-                .iter()
-                .zip(&makers)
-                .map(|(record, maker)| record.change(Kind::LinkCreated, maker.actor()))
-                .collect();
-            Record::insert(sql, &self.codec, &records, changes::append(sql, &self.codec, now, &entries)?)?;
-            let named = grants.iter().flatten().zip(&records);
-            table::assign(
-                sql,
-                named.map(|(grant, record)| {
-                    (grant, domain(record), record.names.primary().slug.as_str(), record.workspace, record.id)
-                }),
-            )?;
-            search::add(sql, &records)?;
-            reminders::plan(sql, now, &records)?;
-            quotas.save(sql)?;
-        }
+        let grants = Vec::from_iter(grants.into_iter().flatten());
+        self.store_records(sql, now, &records, &grants, makers.iter().map(Caller::actor), quotas)?;
+        search::add(sql, &records)?;
         let created = |record: Record, is_reused: bool| Created {
             domain: record.names.primary().place.id,
             link: self.show(record, now),
@@ -122,6 +95,37 @@ impl Engine {
             Fate::Existing(record) => created(*record, true),
         };
         Ok(fates.into_iter().map(|fate| fate.map(outcome)).collect())
+    }
+
+    /// Writes the rows of new links, but for the search index. `quotas` already counts them.
+    pub(super) fn store_records<'a>(
+        &self,
+        sql: &Sql,
+        now: Time,
+        records: &'a [Record],
+        grants: &[Grant],
+        makers: impl Iterator<Item = Actor<'a>>,
+        quotas: Quotas,
+    ) -> Result<()> {
+        if records.is_empty() {
+            return Ok(());
+        }
+        let entries =
+            records.iter().zip(makers).map(|(record, maker)| record.change(Kind::LinkCreated, maker));
+        Record::insert(
+            sql,
+            &self.codec,
+            records,
+            changes::append(sql, &self.codec, now, &Vec::from_iter(entries))?,
+        )?;
+        let named = grants.iter().zip(records).map(|(grant, record)| {
+            let name = record.names.primary();
+            (grant, name.place.id, name.slug.as_str(), record.workspace, record.id)
+        });
+        table::assign(sql, named)?;
+        reminders::plan(sql, now, records)?;
+        lapses::plan(sql, records)?;
+        quotas.save(sql)
     }
 
     /// The domain that each workspace and host of the drafts comes to, and who holds the slugs wanted there.

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use crate::ids::{DomainId, LinkId, WorkspaceId};
 use crate::slugs::fold;
 use crate::slugs::table::{self, Grant, Holder, SlugKey};
-use crate::{Engine, Result};
+use crate::{Engine, Result, codes};
 
 /// Who holds the slugs that a write wants, and the ones that look like them.
 pub(super) struct Namespace<'a> {
@@ -17,10 +17,12 @@ pub(super) struct Namespace<'a> {
     exact: HashMap<String, Holder>,
     /// Custom slugs, by folded spelling. This takes in the ones granted by this write.
     alike: HashMap<String, Vec<Holder>>,
+    /// The wanted slugs that a deferred link may have been given.
+    set_aside: HashSet<SlugKey>,
 }
 
 impl<'a> Namespace<'a> {
-    /// Looks up the `wanted` slugs in two statements, however many they are.
+    /// Looks up the `wanted` slugs in a few statements, however many they are.
     pub(super) fn load<'s>(
         engine: &'a Engine,
         sql: &'a Sql,
@@ -38,7 +40,8 @@ impl<'a> Namespace<'a> {
         for holder in table::alike(sql, domain, folded.iter().map(String::as_str))? {
             alike.entry(fold(&holder.slug)).or_default().push(holder);
         }
-        Ok(Self { engine, sql, domain, keys, exact, alike })
+        let set_aside = codes::set_aside(sql, &engine.codes, keys.values().filter_map(SlugKey::number))?;
+        Ok(Self { engine, sql, domain, keys, exact, alike, set_aside })
     }
 
     /// Grants one of the wanted slugs to `link`. Only a custom slug has to be unique in any case.
@@ -49,6 +52,9 @@ impl<'a> Namespace<'a> {
         workspace: WorkspaceId,
         link: LinkId,
     ) -> Result<Grant> {
+        if self.set_aside.contains(&self.keys[slug]) {
+            return Err(table::taken(slug, slug));
+        }
         let folded = is_custom.then(|| fold(slug));
         let rivals = folded.iter().filter_map(|folded| self.alike.get(folded)).flatten();
         if let Some(holder) = self

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use brevi_sql::{Row, Sql, Value, values};
+use serde::{Deserialize, Serialize};
 
 use super::fields::Fields;
 use super::{Lifespan, LinkNames, Options};
@@ -11,15 +12,16 @@ use crate::changes::{Change, Kind};
 use crate::destinations::Destination;
 use crate::error::damaged;
 use crate::ids::{LinkId, UserId, WorkspaceId};
+use crate::resolve::{LinkRow, Stored};
 use crate::store::Codec;
-use crate::{Code, Error, Result, Time};
+use crate::{Caller, Code, Error, Result, Time};
 
 /// The columns in the order that [`Record::read`] and [`Record::row`] use.
 const COLUMNS: &str = "id, workspace_id, slug, custom_slug, names, created_by, created_at, updated_at, version, \
     url, title, notes, tags, metadata, deleted_at, disabled, starts_at, expires_at, permanent, reuse, \
     expiry_imposed, max_clicks, options, spent, fingerprint, reusable, position";
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Record {
     pub id: LinkId,
     pub workspace: WorkspaceId,
@@ -43,6 +45,40 @@ struct Encoded<'a> {
 }
 
 impl Record {
+    pub(super) fn new(id: LinkId, maker: &Caller, names: LinkNames, fields: Fields, now: Time) -> Self {
+        let (workspace, created_by) = (maker.workspace, maker.user);
+        Self {
+            id,
+            workspace,
+            names,
+            created_by,
+            created_at: now,
+            updated_at: now,
+            version: 1,
+            fields,
+            spent: 0,
+        }
+    }
+
+    /// What a lookup will find, for a link that is not in the log yet.
+    pub(super) fn stored(&self, codec: &Codec) -> Result<Stored> {
+        let (Encoded { url, names, options, .. }, fields) = (self.encode(codec)?, &self.fields);
+        let &Fields { permanent, lifespan, is_expiry_imposed, max_clicks, .. } = fields;
+        let (position, spent, url) = (0, self.spent, url.into_owned());
+        let row = LinkRow {
+            position,
+            permanent,
+            lifespan,
+            is_expiry_imposed,
+            max_clicks,
+            spent,
+            url,
+            names,
+            options,
+        };
+        Ok(Stored { link: self.id, workspace: self.workspace, row: Some(row) })
+    }
+
     /// The link `id`. Another workspace's link is as unknown as one that never existed.
     pub(super) fn load(sql: &Sql, codec: &Codec, workspace: WorkspaceId, id: LinkId) -> Result<Self> {
         let statement = format!("SELECT {COLUMNS} FROM links WHERE id = $1");

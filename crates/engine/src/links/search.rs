@@ -155,7 +155,7 @@ fn save<'a>(sql: &Sql, blocks: impl Iterator<Item = (WorkspaceId, &'a Block)>) -
 }
 
 /// Indexes new links, which come in id order after every stored one.
-pub(super) fn add(sql: &Sql, links: &[Record]) -> Result<()> {
+pub(super) fn add<'a>(sql: &Sql, links: impl IntoIterator<Item = &'a Record>) -> Result<()> {
     let mut changed = BTreeMap::<WorkspaceId, Vec<Block>>::new();
     for link in links {
         let blocks = changed.entry(link.workspace).or_default();
@@ -172,6 +172,36 @@ pub(super) fn add(sql: &Sql, links: &[Record]) -> Result<()> {
     save(sql, changed.iter().flat_map(|(workspace, blocks)| blocks.iter().map(|block| (*workspace, block))))
 }
 
+/// Indexes new links that come in id order, before they are stored. Stored ones may have later ids.
+pub(super) fn add_late(sql: &Sql, links: &[Record]) -> Result<()> {
+    let mut links = Vec::from_iter(links);
+    links.sort_by_key(|link| link.workspace);
+    let mut rest = &links[..];
+    while let [first, ..] = *rest {
+        let end = next_block(sql, first.workspace, first.id)?;
+        let within;
+        (within, rest) =
+            rest.split_at(rest.partition_point(|link| link.workspace == first.workspace && link.id.0 < end));
+        // A new block would take over the ids of stored links, without their text.
+        let later = "SELECT id FROM links WHERE workspace_id = $1 AND id > $2 AND id < $3 LIMIT 1";
+        match sql.value::<i64>(later, &values![first.workspace, first.id, end])?.and(Block::of(sql, first)?) {
+            Some(mut block) => {
+                within.iter().for_each(|link| block.add(link));
+                block.links += within.len() as i64;
+                save(sql, [(first.workspace, &block)].into_iter())?;
+            }
+            None => add(sql, within.iter().copied())?,
+        }
+    }
+    Ok(())
+}
+
+/// Where the block that holds `link` ends.
+fn next_block(sql: &Sql, workspace: WorkspaceId, link: LinkId) -> Result<i64> {
+    let next = "SELECT min(first_link_id) FROM search_blocks WHERE workspace_id = $1 AND first_link_id > $2";
+    Ok(sql.value(next, &values![workspace, link])?.unwrap_or(i64::MAX))
+}
+
 /// Indexes the new text of an edited link.
 pub(super) fn amend(sql: &Sql, link: &Record) -> Result<()> {
     let mut block = Block::of(sql, link)?;
@@ -186,9 +216,7 @@ pub(super) fn rebuild(sql: &Sql, codec: &Codec, erased: &[Record]) -> Result<()>
         blocks.extend(Block::of(sql, link)?.map(|block| ((link.workspace, block.first), block)));
     }
     for (&(workspace, first), block) in &mut blocks {
-        let next =
-            "SELECT min(first_link_id) FROM search_blocks WHERE workspace_id = $1 AND first_link_id > $2";
-        let end = sql.value(next, &values![workspace, first])?.unwrap_or(i64::MAX);
+        let end = next_block(sql, workspace, first)?;
         block.filter.fill(0);
         sql.for_each(
             "SELECT slug, title, url, names FROM links WHERE workspace_id = $1 AND id >= $2 AND id < $3",

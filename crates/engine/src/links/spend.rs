@@ -30,7 +30,7 @@ impl Engine {
         let ended = spend.await?;
         let is_spent = ended.is_some();
         // If another node took the last visit, this one's cache may not know yet.
-        self.forget_slugs(ended.unwrap_or_else(|| vec![slug]));
+        self.forget_slugs(ended.unwrap_or_else(|| vec![slug])).await;
         Ok(is_spent)
     }
 }

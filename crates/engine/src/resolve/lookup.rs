@@ -1,4 +1,4 @@
-//! Finds a link through the cache, filling it from SQL.
+//! Finds a link through the cache, filling it on a miss.
 
 use std::sync::Arc;
 
@@ -9,15 +9,32 @@ use super::cache::{Finding, Name};
 use super::target::Target;
 use crate::ids::DomainId;
 use crate::slugs::{self, table};
-use crate::{Engine, Result};
+use crate::{Engine, Result, Storage};
 
 impl Engine {
-    /// Tries the exact slug, then the slug without trailing punctuation, then custom slugs in any case.
+    /// Where other nodes make links, a slug is unknown only if it still is once the log has been read anew.
     pub(super) async fn find_target(
         self: &Arc<Self>,
         domain: DomainId,
         slug: &str,
     ) -> Result<Option<Target>> {
+        let found = self.search(domain, slug).await?;
+        let is_alone = matches!(self.config.storage, Storage::Folder(_)) && self.follower.recent.is_none();
+        if found.is_some() || is_alone {
+            return Ok(found);
+        }
+        // Asked before the log, since a deferred link leaves Valkey once it is stored.
+        let name = Name::new(domain, slugs::without_trailing_punctuation(slug));
+        let deferred = self.deferred(&name).await;
+        self.catch_up_now().await?;
+        match self.search(domain, slug).await? {
+            None => deferred.map(|stored| Target::of(&self.codec, &name, stored)).transpose(),
+            found => Ok(found),
+        }
+    }
+
+    /// Tries the exact slug, then the slug without trailing punctuation, then custom slugs in any case.
+    async fn search(self: &Arc<Self>, domain: DomainId, slug: &str) -> Result<Option<Target>> {
         if let Some(target) = self.exact(Name::new(domain, slug)).await? {
             return Ok(Some(target));
         }
@@ -52,13 +69,13 @@ impl Engine {
         if let Some(target) = cached() {
             return Ok(Some(target));
         }
-        let (engine, ticket) = (self.clone(), self.cache.targets.ticket(name.domain, &name.slug));
-        let found =
-            self.store.lookups.read(move |sql| Target::load(&engine, sql, name.domain, &name.slug)).await?;
-        let Some((target, position)) = found else {
+        let ticket = self.cache.targets.ticket(name.domain, &name.slug);
+        let Some(stored) = self.fetch(&name).await? else {
             let _ = placeholder.insert(Finding::new(None));
             return Ok(None);
         };
+        // A tombstone has no position, and so is never cached.
+        let (position, target) = (stored.position(), Target::of(&self.codec, &name, stored)?);
         if position.is_some_and(|position| self.follower.has_seen(position)) {
             self.cache.targets.insert(target.clone(), ticket);
         }

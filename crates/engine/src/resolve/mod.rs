@@ -6,8 +6,10 @@ mod explain;
 mod gate;
 mod lookup;
 mod redirect;
+mod stored;
 mod target;
 mod targets;
+mod tiers;
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -16,7 +18,9 @@ pub use self::answer::{Answer, Ending, Gate, Preview, Refusal};
 pub(crate) use self::cache::LinkCache;
 pub use self::explain::{DraftVisit, Explanation, Persona};
 pub use self::redirect::Redirect;
+pub(crate) use self::stored::{LinkRow, Stored};
 use self::target::Target;
+pub(crate) use self::tiers::TierCounts;
 use crate::domains::Site;
 use crate::ids::DomainId;
 use crate::{Engine, Result, Status, slugs};
@@ -69,8 +73,23 @@ impl Engine {
     /// `form` is the password from a form that was sent, which may be empty.
     pub async fn visit(self: &Arc<Self>, visit: &Visit<'_>, form: Option<&str>) -> Result<Answer> {
         let site = self.directory.read().at(visit.host).clone();
+        let answer = self.visit_on(&site, visit, form).await?;
+        // The search for an unknown slug may have brought news of the domain itself.
+        let now_on = self.directory.read().at(visit.host).clone();
+        if now_on.id != site.id && matches!(answer, Answer::NotFound | Answer::Elsewhere(_)) {
+            return Box::pin(self.visit_on(&now_on, visit, form)).await;
+        }
+        Ok(answer)
+    }
+
+    async fn visit_on(
+        self: &Arc<Self>,
+        site: &Site,
+        visit: &Visit<'_>,
+        form: Option<&str>,
+    ) -> Result<Answer> {
         let elsewhere = |url: &Option<String>, otherwise| url.clone().map_or(otherwise, Answer::Elsewhere);
-        let path = match self.path_on(&site, visit) {
+        let path = match self.path_on(site, visit) {
             _ if site.is_removed => return Ok(Answer::Gone(Ending::Deleted)),
             Some("") if form.is_some() => return Ok(Answer::TakesNoForm),
             Some("") => return Ok(elsewhere(&site.root_url, Answer::Home)),

@@ -4,15 +4,16 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 
-use brevi_sql::{Sql, values};
 use triomphe::ThinArc;
 
+use super::Stored;
+use super::cache::Name;
 use crate::destinations::query;
 use crate::ids::{DomainId, LinkId, WorkspaceId};
 use crate::links::{Lifespan, LinkNames, Options, SocialPreview, alias_mark};
 use crate::rules::Program;
-use crate::slugs::table::SlugKey;
-use crate::{Engine, Result, Status, Time};
+use crate::store::Codec;
+use crate::{Result, Status, Time};
 
 pub(super) struct Facts {
     pub link: LinkId,
@@ -138,34 +139,22 @@ impl Target {
         )
     }
 
-    /// Reads the link that `slug` names exactly, with the log position of its last change. A tombstone
-    /// has none, and so is never cached.
-    pub(super) fn load(
-        engine: &Engine,
-        sql: &Sql,
-        domain: DomainId,
-        slug: &str,
-    ) -> Result<Option<(Self, Option<i64>)>> {
-        let found = sql.optional(
-            "SELECT s.link_id, s.workspace_id, l.position, l.permanent, l.deleted_at, l.disabled, l.starts_at, l.expires_at,
-             l.expiry_imposed, l.max_clicks, l.spent, l.url, l.names, l.options
-             FROM slugs s LEFT JOIN links l ON l.id = s.link_id WHERE s.domain_id = $1 AND s.slug_key = $2",
-            &values![domain, &SlugKey::of(slug, &engine.codes)],
-            |row| {
-                let (name, owner) = ((domain, slug), (row.get(0)?, row.get(1)?));
-                let Some(position) = row.get(2)? else {
-                    let gone = Extra { lifespan: Lifespan { deleted_at: Some(Time(0)), ..Lifespan::ENDLESS }, ..Extra::NONE };
-                    return Ok(Ok((Self::new(name, owner, false, gone, ""), None)));
-                };
-                let lifespan = Lifespan { deleted_at: row.get(4)?, disabled: row.get(5)?, starts_at: row.get(6)?, expires_at: row.get(7)? };
-                let (max_clicks, spent, url) = (row.get::<Option<i64>>(9)?, row.get::<i64>(10)?, engine.codec.decode(row.get(11)?));
-                let number = row.get::<Option<&str>>(12)?.map(LinkNames::decode).transpose()?.and_then(|names| names.number(domain, slug));
-                let smart = Smart::new(Options::decode(&engine.codec, row.get(13)?)?, max_clicks, row.get(8)?, &alias_mark(owner.0, number.unwrap_or(0)));
-                let (permanent, is_used_up) = (row.get(3)?, max_clicks.is_some_and(|most| spent >= most));
-                Ok(smart.map(|smart| (Self::new(name, owner, permanent, Extra { lifespan, is_used_up, smart }, &url), Some(position))))
-            },
-        )?;
-        found.transpose()
+    pub(super) fn of(codec: &Codec, name: &Name, stored: Stored) -> Result<Self> {
+        let (name, owner) = ((name.domain, name.slug.as_str()), (stored.link, stored.workspace));
+        let Some(row) = stored.row else {
+            let lifespan = Lifespan { deleted_at: Some(Time(0)), ..Lifespan::ENDLESS };
+            return Ok(Self::new(name, owner, false, Extra { lifespan, ..Extra::NONE }, ""));
+        };
+        let names = row.names.as_deref().map(LinkNames::decode).transpose()?;
+        let alias =
+            alias_mark(stored.link, names.and_then(|names| names.number(name.0, name.1)).unwrap_or(0));
+        let options = Options::decode(codec, row.options.as_deref())?;
+        let extra = Extra {
+            lifespan: row.lifespan,
+            is_used_up: row.max_clicks.is_some_and(|most| row.spent >= most),
+            smart: Smart::new(options, row.max_clicks, row.is_expiry_imposed, &alias)?,
+        };
+        Ok(Self::new(name, owner, row.permanent, extra, &codec.decode(&row.url)))
     }
 
     #[inline]

@@ -53,14 +53,14 @@ impl Engine {
     }
 
     /// Answers alike, and as soon, whether or not there is such an account.
-    pub fn request_reset(
+    pub async fn request_reset(
         self: &Arc<Self>,
         origin: Arc<Origin>,
         EmailAddress { email }: EmailAddress,
     ) -> Result<()> {
         let email = email::parse(&email)?;
         self.require_store()?;
-        self.admit_mail(&origin, &email)?;
+        self.admit_mail(&origin, &email).await?;
         self.write_later(move |engine, sql| {
             let user = users::lookup(sql, &email)?.map(|user| User::load(sql, user)).transpose()?;
             match user.filter(|user| !user.banned) {
@@ -111,7 +111,7 @@ impl Engine {
             engine.set_password(sql, Kind::PasswordReset, asker.signed_in(user), user, &hash)
         })
         .await?;
-        self.forgive_attempts(&origin, &email);
+        self.forgive_attempts(&origin, &email).await;
         Ok(())
     }
 

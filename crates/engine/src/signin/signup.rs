@@ -103,7 +103,7 @@ impl Engine {
         self.require_signup().await?;
         let email = email::parse(&email)?;
         super::passwords::check("password", &password)?;
-        self.admit_mail(&origin, &email)?;
+        self.admit_mail(&origin, &email).await?;
         let password_hash = Some(self.hasher.hash(&password).await?);
         self.write(move |engine, sql| {
             let letter = if users::lookup(sql, &email)?.is_some() {

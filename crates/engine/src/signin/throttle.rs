@@ -46,9 +46,9 @@ impl Engine {
     }
 
     /// Whoever has just reset a password may try it at once.
-    pub(super) fn forgive_attempts(&self, origin: &Origin, email: &str) {
+    pub(super) async fn forgive_attempts(&self, origin: &Origin, email: &str) {
         for (who, rate) in buckets(origin, email).into_iter().filter(|((account, _), _)| account.is_some()) {
-            self.put_back(Class::Attempts, who, rate, rate.count);
+            self.put_back(Class::Attempts, who, rate, rate.count).await;
         }
     }
 
@@ -92,8 +92,8 @@ impl Engine {
     }
 
     /// Keeps strangers from having much mail sent to anyone.
-    pub(super) fn admit_mail(&self, origin: &Origin, email: &str) -> Result<()> {
-        self.take(Class::Mail, origin.network(), MAIL_FROM_AN_ADDRESS)?;
-        self.take(Class::Mail, email, MAIL_TO_AN_ACCOUNT).map(drop)
+    pub(super) async fn admit_mail(&self, origin: &Origin, email: &str) -> Result<()> {
+        self.take(Class::Mail, origin.network(), MAIL_FROM_AN_ADDRESS).await?;
+        self.take(Class::Mail, email, MAIL_TO_AN_ACCOUNT).await.map(drop)
     }
 }

@@ -145,9 +145,9 @@ impl Engine {
                 .log(sql, Change::new(Kind::RecoveryCodeUsed, origin.signed_in(user)).about(user))
                 .map(|()| true);
         }
-        self.take(Class::Attempts, user, WRONG_CODES)?;
+        self.in_write(self.take(Class::Attempts, user, WRONG_CODES))?;
         let is_right = self.spend_app_code(sql, user, &code)?;
-        self.put_back(Class::Attempts, user, WRONG_CODES, is_right.into());
+        self.in_write(self.put_back(Class::Attempts, user, WRONG_CODES, is_right.into()));
         Ok(is_right)
     }
 

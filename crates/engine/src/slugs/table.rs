@@ -19,6 +19,10 @@ impl SlugKey {
     pub(crate) fn of_number(number: u64) -> Self {
         Self([&[0][..], &number.to_be_bytes()].concat())
     }
+
+    pub(crate) fn number(&self) -> Option<u64> {
+        Some(u64::from_be_bytes(self.0.strip_prefix(&[0])?.try_into().ok()?))
+    }
 }
 
 impl<'a> From<&'a SlugKey> for Value<'a> {

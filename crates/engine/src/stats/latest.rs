@@ -99,7 +99,7 @@ impl Engine {
         let find = move |engine: &Self, sql: &Sql| {
             newest(sql, read::days(engine, sql, &selection)?, after, limit + 1)
         };
-        let (mut clicks, _) = self.read_clicks(find).await?;
+        let (mut clicks, _) = self.read_stats(find).await?;
         let has_more = clicks.len() > limit;
         clicks.truncate(limit);
         let next_cursor = clicks.last().filter(|_| has_more).map(|&(last, _)| {

@@ -111,7 +111,7 @@ impl Engine {
         let now = self.clock().now().into();
         let previous = query.compare.unwrap_or_default().then(|| period.previous(now)).transpose()?;
         let (mut stats, ranks, marked) = self
-            .read_clicks(move |engine, sql| {
+            .read_stats(move |engine, sql| {
                 let detail = Sums::of(engine, sql, &selection)?;
                 let unfiltered = |withheld| {
                     Sums::of(engine, sql, &Selection { withheld, filters: Vec::new(), ..selection.clone() })

@@ -44,7 +44,7 @@ impl Engine {
             seconds: first * DAY..(first + DAYS) * DAY,
             ..Selection::of(caller.workspace, Links::only(links))
         };
-        self.read_clicks(move |engine, sql| {
+        self.read_stats(move |engine, sql| {
             let mut clicks = BTreeMap::new();
             for (day, scans) in read::days(engine, sql, &selection)? {
                 read::add_up(sql, scans, |totals, _| {

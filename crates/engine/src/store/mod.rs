@@ -1,12 +1,17 @@
 //! The databases: where they are, their schemas, and the threads that work on them.
 
 mod codec;
+mod relocate;
+mod replicas;
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use brevi_sql::{Location, PostgresUrl, Readers, RowSize, Schema, Writer};
 
 pub(crate) use self::codec::Codec;
+pub use self::relocate::copy_to_postgres;
+pub(crate) use self::replicas::Replicas;
 use crate::{Error, Result};
 
 const LINKS: Schema = Schema { name: "links", migrations: &[include_str!("migrations/links_001.sql")] };
@@ -23,7 +28,7 @@ const CLICKS_LOCK: i64 = 0x62_72_65_76_69_02;
 pub enum Storage {
     /// SQLite files in this folder.
     Folder(PathBuf),
-    Postgres(Box<PostgresUrl>),
+    Postgres(PostgresUrl),
 }
 
 impl Storage {
@@ -38,6 +43,21 @@ impl Storage {
             .read(|sql| sql.value::<String>("SELECT to_regclass('links_schema')::text", &[]))
             .await?
             .is_some())
+    }
+
+    /// Where the links and the clicks are, once their schemas are up to date.
+    async fn migrated(&self) -> Result<[Location; 2]> {
+        let [links, clicks] = match self {
+            Self::Folder(folder) => [
+                Location::Sqlite(folder.join(LINKS_FILE), RowSize::Small),
+                Location::Sqlite(folder.join("clicks.db"), RowSize::Large),
+            ],
+            Self::Postgres(url) => {
+                [LINKS_LOCK, CLICKS_LOCK].map(|lock| Location::Postgres { url: url.clone(), lock })
+            }
+        };
+        brevi_sql::migrate(vec![(links.clone(), LINKS), (clicks.clone(), CLICKS)]).await?;
+        Ok([links, clicks])
     }
 }
 
@@ -58,40 +78,33 @@ pub(crate) struct Store {
     pub stats: Readers,
     /// For folds and merges.
     pub click_upkeep: Readers,
+    _lock: Option<File>,
 }
 
 impl Store {
     /// Creates or migrates the databases.
     pub(crate) async fn open(storage: &Storage) -> Result<Self> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let (links, clicks, lookups) = match storage {
+        let (_lock, lookups) = match storage {
             Storage::Folder(folder) => {
-                create_private(folder).map_err(|error| {
-                    Error::unavailable(&format!("cannot create {}: {error}", folder.display()))
-                })?;
-                (
-                    Location::Sqlite(folder.join(LINKS_FILE), RowSize::Small),
-                    Location::Sqlite(folder.join("clicks.db"), RowSize::Large),
-                    cores.clamp(1, 8),
-                )
+                let lock = folder_lock(folder)?;
+                lock.try_lock_shared().map_err(|_| Error::unavailable("it is being moved to PostgreSQL"))?;
+                (Some(lock), cores.clamp(1, 8))
             }
             // A lookup here mostly waits on the network, so cores are not its limit.
-            Storage::Postgres(url) => (
-                Location::Postgres { url: url.clone(), lock: LINKS_LOCK },
-                Location::Postgres { url: url.clone(), lock: CLICKS_LOCK },
-                4,
-            ),
+            Storage::Postgres(_) => (None, 4),
         };
-        brevi_sql::migrate(vec![(links.clone(), LINKS), (clicks.clone(), CLICKS)]).await?;
+        let [links, clicks] = storage.migrated().await?;
         Ok(Self {
             writer: Writer::start("links-write", &links)?,
             readers: Readers::start("links-read", &links, cores.clamp(2, 4))?,
-            lookups: Readers::start("links-lookup", &links, lookups)?,
-            log_reader: Readers::start("links-log", &links, 1)?,
+            lookups: Readers::start_for_lookups("links-lookup", &links, lookups)?,
+            log_reader: Readers::start_for_lookups("links-log", &links, 1)?,
             click_writer: Writer::start("clicks-write", &clicks)?,
             click_counts: Readers::start("clicks-count", &clicks, 2)?,
             stats: Readers::start("clicks-stats", &clicks, cores.clamp(2, 4))?,
             click_upkeep: Readers::start("clicks-upkeep", &clicks, 2)?,
+            _lock,
         })
     }
 
@@ -100,9 +113,20 @@ impl Store {
     }
 }
 
-fn create_private(folder: &Path) -> std::io::Result<()> {
+pub(crate) fn create_private(folder: &Path) -> Result<()> {
     let mut builder = std::fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
+    builder.recursive(true).create(folder).map_err(|error| cannot_create(folder, &error))
+}
+
+/// Every process that uses the folder holds a shared lock on this file.
+fn folder_lock(folder: &Path) -> Result<File> {
+    let path = folder.join("in-use.lock");
+    create_private(folder)?;
+    File::create(&path).map_err(|error| cannot_create(&path, &error))
+}
+
+fn cannot_create(path: &Path, error: &std::io::Error) -> Error {
+    Error::unavailable(&format!("cannot create {}: {error}", path.display()))
 }

@@ -12,7 +12,7 @@ pub(crate) fn run(test: impl Future<Output = ()>) {
 
 pub(crate) fn config(store: &Store, clock: &Clock) -> Config {
     let storage = match &store.postgres {
-        Some(server) => Storage::Postgres(Box::new(server.url().parse().unwrap())),
+        Some(server) => Storage::Postgres(server.url().parse().unwrap()),
         None => Storage::Folder(store.folder.path().into()),
     };
     Config { clock: clock.clone(), ..Config::new(storage, "https://s.example.com".parse().unwrap()) }

@@ -61,7 +61,7 @@ impl ClickExport {
         self.engine.recheck(&self.caller, Permission::ReadStats).await?;
         let (mut selection, last, format) = (self.selection.clone(), self.last, self.format);
         selection.seconds.start = selection.seconds.start.max(last.map_or(0, |(day, _)| day * DAY));
-        let clicks = self.engine.read_clicks(move |engine, sql| page(engine, sql, &selection, last)).await?;
+        let clicks = self.engine.read_stats(move |engine, sql| page(engine, sql, &selection, last)).await?;
         self.last = clicks.last().map(|found| (found.click.day(), found.click.key()));
         self.is_over = clicks.len() < CLICKS_A_PAGE;
         let labels = self

@@ -116,7 +116,7 @@ impl Engine {
             let account =
                 caller.permissions.has(Permission::Administer).then_some((Role::User, plans::UNLIMITED));
             if account.is_none() {
-                engine.take(Class::Invitations, caller.user, INVITATIONS)?;
+                engine.in_write(engine.take(Class::Invitations, caller.user, INVITATIONS))?;
             }
             engine.invite(
                 sql,

@@ -1,12 +1,16 @@
 //! The PostgreSQL driver. Each connection runs its own small runtime on its database thread.
 
+mod breaker;
+mod hosts;
 mod tls;
+mod turn;
 mod types;
 mod url;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::TryStreamExt;
@@ -16,11 +20,13 @@ use tokio_postgres::binary_copy::BinaryCopyInWriter;
 use tokio_postgres::types::ToSql;
 use tokio_postgres::{Client, Statement};
 
+pub(crate) use self::hosts::Hosts;
+use self::turn::Turn;
 pub use self::url::PostgresUrl;
 use crate::connection::{Driver, OnRow, Purpose, Rows, insert_statement};
 use crate::{Error, Row, Value};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const LOOKUP_TIMEOUT: Duration = Duration::from_secs(3);
 const CALL_TIMEOUT: Duration = Duration::from_secs(15);
 const MIGRATION_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
 /// A connection idle for this long is checked for a hang-up before it is used.
@@ -32,8 +38,11 @@ pub(crate) struct Connection {
     client: Client,
     runtime: Runtime,
     statements: RefCell<HashMap<String, Statement>>,
-    begin_write: String,
-    timeout: Duration,
+    turn: Turn,
+    hosts: Arc<Hosts>,
+    /// The number of the one that this is connected to.
+    host: usize,
+    purpose: Purpose,
     last_used: Cell<Instant>,
     broken: Cell<bool>,
 }
@@ -44,27 +53,18 @@ impl Connection {
             .enable_all()
             .build()
             .map_err(|error| Error::Unavailable(error.to_string()))?;
-        let (client, socket) = run(&runtime, CONNECT_TIMEOUT, async {
-            url.config
-                .connect(url.tls.clone())
-                .await
-                .map_err(|error| Error::Unavailable(types::describe(&error)))
-        })?;
-        runtime.spawn(socket);
+        let hosts = url.0.clone();
+        let connected = runtime.block_on(hosts.connect());
+        let (client, host) =
+            connected.inspect_err(|_| hosts.breaker.note(true, Duration::ZERO, Instant::now()))?;
         Ok(Self {
             client,
             runtime,
             statements: RefCell::default(),
-            // The settings make a frozen process give up the lock, keep a plan that was made for an
-            // empty table from scanning a full one, and sync even where the server's default is not to.
-            begin_write: format!(
-                "BEGIN ISOLATION LEVEL READ COMMITTED; \
-                 SET LOCAL idle_in_transaction_session_timeout = '10s'; \
-                 SET LOCAL enable_seqscan = off; SET LOCAL jit = off; \
-                 SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'; \
-                 SELECT pg_advisory_xact_lock({lock})"
-            ),
-            timeout: if purpose == Purpose::Migrate { MIGRATION_TIMEOUT } else { CALL_TIMEOUT },
+            turn: Turn::new(lock, purpose),
+            hosts,
+            host,
+            purpose,
             last_used: Cell::new(Instant::now()),
             broken: Cell::new(false),
         })
@@ -74,9 +74,19 @@ impl Connection {
         if self.broken.get() {
             return Err(Error::Unavailable("the connection was lost".into()));
         }
-        let result = run(&self.runtime, self.timeout, call);
+        let limit = match self.purpose {
+            Purpose::LookUp => LOOKUP_TIMEOUT,
+            Purpose::Read | Purpose::Write => CALL_TIMEOUT,
+            Purpose::Migrate => MIGRATION_TIMEOUT,
+        };
+        let start = Instant::now();
+        let result = self.runtime.block_on(async { tokio::time::timeout(limit, call).await });
+        let result = result.unwrap_or_else(|_| Err(Error::Unavailable(silence(limit))));
         self.broken.set(matches!(result, Err(Error::Unavailable(_))));
         self.last_used.set(Instant::now());
+        if self.purpose == Purpose::LookUp {
+            self.hosts.breaker.note(self.broken.get(), self.last_used.get() - start, self.last_used.get());
+        }
         result
     }
 
@@ -100,14 +110,8 @@ impl Connection {
     }
 }
 
-fn run<T>(
-    runtime: &Runtime,
-    limit: Duration,
-    call: impl Future<Output = Result<T, Error>>,
-) -> Result<T, Error> {
-    runtime.block_on(async { tokio::time::timeout(limit, call).await }).unwrap_or_else(|_| {
-        Err(Error::Unavailable(format!("PostgreSQL gave no answer in {} s", limit.as_secs())))
-    })
+fn silence(limit: Duration) -> String {
+    format!("PostgreSQL gave no answer in {} s", limit.as_secs())
 }
 
 impl Driver for Connection {
@@ -126,7 +130,7 @@ impl Driver for Connection {
     }
 
     fn begin_write(&self) -> Result<(), Error> {
-        self.script(&self.begin_write)
+        self.call(self.turn.take(&self.client))
     }
 
     fn begin_snapshot(&self) -> Result<(), Error> {
@@ -194,6 +198,6 @@ impl Driver for Connection {
                 tokio::task::yield_now().await;
             });
         }
-        !self.broken.get() && !self.client.is_closed()
+        !self.broken.get() && !self.client.is_closed() && self.host == self.hosts.current()
     }
 }

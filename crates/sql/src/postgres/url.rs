@@ -1,20 +1,33 @@
 //! A `postgres://` URL, read as libpq reads it.
 
 use std::str::FromStr;
+use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 use tokio_postgres::Config;
-use tokio_postgres::config::SslMode;
-use tokio_postgres_rustls::MakeRustlsConnect;
+use tokio_postgres::config::{SslMode, TargetSessionAttrs};
 
+use super::Hosts;
 use super::tls::{self, Check};
 use super::types::describe;
 
-/// How to reach a PostgreSQL server. It may hold a password, so it has no `Debug` or `Display`.
+/// How to reach a PostgreSQL database. Clones share one circuit breaker. It may hold a password, so it
+/// has no `Debug` or `Display`.
 #[derive(Clone)]
-pub struct PostgresUrl {
-    pub(super) config: Config,
-    pub(super) tls: MakeRustlsConnect,
+pub struct PostgresUrl(pub(crate) Arc<Hosts>);
+
+impl PostgresUrl {
+    /// Whether calls are being refused unsent, because the last ones failed or were slow.
+    pub fn is_breaker_open(&self) -> bool {
+        self.0.breaker.is_open()
+    }
+}
+
+/// The URL once for each of its hosts.
+fn by_host(url: &str) -> Vec<String> {
+    let start = url.find('@').map(|at| at + 1).or_else(|| url.find("//").map(|at| at + 2)).unwrap_or(0);
+    let end = url[start..].find('/').map_or(url.len(), |at| start + at);
+    url[start..end].split(',').map(|host| [&url[..start], host, &url[end..]].concat()).collect()
 }
 
 impl FromStr for PostgresUrl {
@@ -45,12 +58,20 @@ impl FromStr for PostgresUrl {
             "verify-full" => (SslMode::Require, Check::IssuerAndName),
             _ => return Err("sslmode must be disable, prefer, require, verify-ca or verify-full".into()),
         };
-        let mut config: Config =
-            format!("{server}?{}", rest.join("&")).parse().map_err(|error| describe(&error))?;
-        config.ssl_mode(ssl_mode);
-        if config.get_application_name().is_none() {
-            config.application_name("brevi");
-        }
-        Ok(Self { config, tls: tls::connector(check, root_file.as_deref())? })
+        let hosts = by_host(server);
+        let config = |host: &String| {
+            let mut config: Config =
+                format!("{host}?{}", rest.join("&")).parse().map_err(|error| describe(&error))?;
+            config.ssl_mode(ssl_mode);
+            if config.get_application_name().is_none() {
+                config.application_name("brevi");
+            }
+            if hosts.len() > 1 || config.get_hosts().len() > 1 {
+                config.target_session_attrs(TargetSessionAttrs::ReadWrite);
+            }
+            Ok(config)
+        };
+        let configs = hosts.iter().map(config).collect::<Result<_, String>>()?;
+        Ok(Self(Arc::new(Hosts::new(configs, tls::connector(check, root_file.as_deref())?))))
     }
 }

@@ -6,7 +6,7 @@ use hyper::header::{ETAG, LOCATION};
 use utoipa::IntoParams;
 
 use super::prelude::*;
-use crate::rest::headers::{IfMatch, precondition};
+use crate::rest::headers::{IfMatch, Prefer, RESPOND_ASYNC, precondition};
 
 /// Describes the path's parameter for OpenAPI.
 #[derive(IntoParams)]
@@ -26,23 +26,31 @@ pub fn tagged(link: Link) -> Response {
 /// The same plain URL from the same workspace returns the same link, unless `reuse` is false or
 /// the request sets anything else.
 #[utoipa::path(
-    post, path = "/api/v1/links", tag = "links", params(Idempotency), request_body = NewLink,
+    post, path = "/api/v1/links", tag = "links", params(Idempotency, Prefer), request_body = NewLink,
     responses(
         (status = 201, description = "The new link", body = Link),
         (status = 200, description = "An existing link to the same URL", body = Link),
+        (status = 202, description = "The new link, which redirects and has yet to be stored", body = Link),
     ),
 )]
 pub async fn create_link(
     State(app): Shared,
     Authenticated(caller): Authenticated,
+    headers: HeaderMap,
     Input(input): Input<NewLink>,
 ) -> Reply<Response> {
-    let created = app.engine.create_link(&caller, input).await?;
+    let (created, is_deferred) = if Prefer::read(&headers).is_async {
+        Box::pin(app.engine.create_link_soon(&caller, input)).await?
+    } else {
+        (app.engine.create_link(&caller, input).await?, false)
+    };
     if created.is_reused {
         return Ok(tagged(created.link));
     }
     let location = [app.engine.admin_url().path(), "/api/v1/links/", &created.link.id].concat();
-    Ok((StatusCode::CREATED, [(LOCATION, location)], tagged(created.link)).into_response())
+    let status = if is_deferred { StatusCode::ACCEPTED } else { StatusCode::CREATED };
+    let applied = is_deferred.then_some([("preference-applied", RESPOND_ASYNC)]);
+    Ok((status, [(LOCATION, location)], applied, tagged(created.link)).into_response())
 }
 
 /// List and search links

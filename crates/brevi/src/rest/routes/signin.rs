@@ -120,7 +120,7 @@ pub async fn request_reset(
     Stranger(origin): Stranger,
     Input(input): Input<EmailAddress>,
 ) -> Reply<StatusCode> {
-    app.engine.request_reset(origin, input)?;
+    app.engine.request_reset(origin, input).await?;
     Ok(StatusCode::ACCEPTED)
 }
 

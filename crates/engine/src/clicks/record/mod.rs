@@ -8,6 +8,7 @@ mod deliver;
 mod describe;
 mod places;
 mod salts;
+mod spool;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -21,6 +22,7 @@ use self::deliver::Outbox;
 use self::describe::Describer;
 use self::places::{Atlas, Places};
 use self::salts::Salts;
+pub(crate) use self::spool::Spool;
 use crate::{Engine, Error, Result};
 
 const SEND_EVERY: Duration = Duration::from_millis(200);
@@ -29,6 +31,7 @@ const SEND_EVERY: Duration = Duration::from_millis(200);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ClickMeter {
     pub served: u64,
+    /// In the journal, confirmed by the broker, or in the spool.
     pub stored: u64,
     pub dropped: u64,
     pub buffered: u64,
@@ -53,6 +56,7 @@ impl Engine {
         let _ = self.clone().share_salts().await;
         self.repeat("sharing the visitor salt", Duration::from_secs(5), Self::share_salts);
         self.repeat("storing unknown slugs", Duration::from_secs(1), Self::store_unknown_slugs);
+        self.repeat("replaying the spool", Duration::from_secs(1), Self::replay_spool);
         let (sender, deliveries) = mpsc::unbounded_channel();
         self.tasks.spawn(self.clone().deliver(deliveries));
         let engine = self.clone();
@@ -72,7 +76,7 @@ impl Engine {
         ClickMeter { served, stored, dropped, buffered: served - stored - dropped }
     }
 
-    /// Waits until the clicks that this process has served so far are in the journal.
+    /// Waits until the clicks that this process has served so far have left it.
     pub(crate) async fn wait_for_buffered_clicks(&self) -> Result<()> {
         let served = self.click_meter().served;
         while let meter = self.click_meter()
@@ -87,7 +91,9 @@ impl Engine {
     fn record(&self, mut describer: Describer, mut outbox: Outbox) {
         let (recorder, mut visits, mut sent) = (&self.recorder, Visits::default(), Instant::now());
         let mut send = |describer: &mut Describer| {
-            describer.finish_batch(|batch| _ = recorder.dropped.fetch_add(outbox.send(batch), Relaxed))
+            describer.finish_batch(|batch| {
+                _ = recorder.dropped.fetch_add(outbox.send(batch, self.clock().now()), Relaxed)
+            })
         };
         loop {
             let is_last = self.stopping.is_cancelled();

@@ -105,6 +105,7 @@ impl World {
             source: 7,
             number,
             clicks: facts.len() as u64,
+            made_at: self.clock.now(),
             batch: batch.encode(),
         }));
         self.facts.extend(facts);

@@ -77,6 +77,51 @@ fn two_workers_fold_and_merge_each_click_once(store: Store) {
 }
 
 #[test]
+fn workers_sort_stretches_side_by_side_and_a_lost_claim_lapses() {
+    run(async {
+        let mut world = World::new(Store::postgres(), 3).await;
+        let (other, mut stretches) = (open(&world.store, &world.clock, None).await, Vec::new());
+        let made_at = world.clock.now();
+        for link in [0, 1, 2, 0] {
+            world.clock.set(made_at);
+            world.deliver(vec![Fact::new(link, NOW, 2)]).await;
+            world.pass(10);
+            stretches.push(other.claim_stretch().await.unwrap().unwrap());
+        }
+        assert_eq!(stretches, [(0, 1), (1, 2), (2, 3), (3, 4)]);
+        let (second, first) = tokio::join!(other.fold(stretches[1]), world.engine.fold(stretches[0]));
+        first.and(second).unwrap();
+        world.engine.clone().fold_clicks_if_due().await.unwrap();
+        assert_eq!(world.number("SELECT done FROM click_fold").await, 2);
+        world.fold().await;
+        other.fold(stretches[2]).await.unwrap();
+        assert_eq!(world.number("SELECT done FROM click_fold").await, 4);
+        world.check_counts().await;
+    });
+}
+
+#[test]
+fn clicks_that_arrive_after_their_link_was_erased_are_erased_too() {
+    run(async {
+        let mut world = World::new(Store::sqlite(), 2).await;
+        let (engine, made_at) = (world.engine.clone(), world.clock.now());
+        engine.erase_link(&world.callers[0], &world.id(0)).await.unwrap();
+        world.pass(3600);
+        engine.sweep_traces().await.unwrap();
+        world.deliver(vec![Fact::new(0, NOW, 2), Fact::new(1, NOW, 2)]).await;
+        let late = crate::clicks::journal::Delivery {
+            made_at,
+            batch: world.deliveries[0].batch.clone(),
+            ..*world.deliveries[0]
+        };
+        engine.store_sent_clicks(vec![&crate::clicks::format::encode(&late)]).await.unwrap();
+        engine.clone().sweep_again_if_late().await.unwrap();
+        engine.sweep_traces().await.unwrap();
+        assert_eq!(stats(&world).await.figures.clicks, 1);
+    });
+}
+
+#[test]
 fn a_lost_job_holds_its_day_only_for_a_while() {
     run(async {
         let mut world = World::new(Store::sqlite(), 1).await;

@@ -18,12 +18,14 @@ CREATE TABLE click_receipts (
     PRIMARY KEY (source, first_number)
 ) WITHOUT ROWID;
 
--- The journal position through which clicks are in runs and counts.
+-- The journal position through which clicks are in runs and counts, and through which workers have claimed it.
 CREATE TABLE click_fold (
     id INTEGER PRIMARY KEY CHECK (id = 1),
-    done INTEGER NOT NULL
+    done INTEGER NOT NULL,
+    claimed INTEGER NOT NULL,
+    claims_end_at INTEGER NOT NULL
 );
-INSERT INTO click_fold VALUES (1, 0);
+INSERT INTO click_fold VALUES (1, 0, 0, 0);
 
 -- A run counts in statistics while `job_id` is null. If its job is gone, it is waiting to be deleted.
 CREATE TABLE click_runs (
@@ -54,7 +56,9 @@ CREATE TABLE click_segments (
     totals BLOB,
     clicks BLOB NOT NULL,
     PRIMARY KEY (run_id, last_link_id, last_visitor, number)
-);
+)
+-- postgres: PARTITION BY HASH (run_id)
+;
 
 -- A job with a day is the only one that may replace that day's runs.
 CREATE TABLE click_jobs (
@@ -93,3 +97,7 @@ CREATE TABLE unknown_slugs (
 -- postgres: ALTER TABLE click_summaries ALTER names SET STORAGE EXTERNAL, ALTER totals SET STORAGE EXTERNAL;
 -- postgres: ALTER TABLE click_segments ALTER totals SET STORAGE EXTERNAL, ALTER clicks SET STORAGE EXTERNAL;
 -- postgres: ALTER TABLE click_counts ALTER counts SET STORAGE EXTERNAL;
+-- Every statement names a run, and so reads one partition. Each is vacuumed by itself.
+-- postgres: DO $$ BEGIN FOR part IN 0..15 LOOP EXECUTE format(
+-- postgres:     'CREATE TABLE click_segments_%s PARTITION OF click_segments FOR VALUES WITH (MODULUS 16, REMAINDER %s)', part, part
+-- postgres: ); END LOOP; END $$;

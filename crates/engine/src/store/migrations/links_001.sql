@@ -1,12 +1,14 @@
 -- Times are microseconds since 1970 and flags are 0 or 1. The tables that grow with links have no
 -- foreign keys: one writer at a time keeps them whole, and a check on each row would slow every create.
 
+-- `last_link_id` is the highest that has been set aside for deferred links.
 CREATE TABLE instance (
     id INTEGER PRIMARY KEY CHECK (id = 1),
     secret BLOB NOT NULL,
     code_alphabet TEXT NOT NULL,
     code_length INTEGER NOT NULL,
     signup INTEGER NOT NULL DEFAULT 0,
+    last_link_id INTEGER NOT NULL DEFAULT 0,
     created_at INTEGER NOT NULL
 );
 
@@ -170,11 +172,13 @@ CREATE TABLE utm_presets (
     PRIMARY KEY (workspace_id, name)
 );
 
--- `lease` is random, and tells a process whether the block is still the one that it took.
+-- `lease` is random, and tells a process whether the block is still the one that it took. A
+-- `deferred` block is for links that are answered before they are stored.
 CREATE TABLE code_blocks (
     block INTEGER PRIMARY KEY,
     lease INTEGER NOT NULL,
     node TEXT NOT NULL,
+    deferred INTEGER NOT NULL,
     used INTEGER NOT NULL,
     leased_at INTEGER NOT NULL
 );
@@ -273,7 +277,28 @@ CREATE TABLE expiry_reminders (
 CREATE INDEX expiry_reminders_by_turn ON expiry_reminders (due_at);
 CREATE INDEX expiry_reminders_by_workspace ON expiry_reminders (workspace_id, due_at);
 
--- Positions follow commit order. `token` is random. `user_id` is who it happened to.
+-- Expiries that have yet to be logged.
+CREATE TABLE lapses (
+    link_id INTEGER PRIMARY KEY,
+    due_at INTEGER NOT NULL
+);
+CREATE INDEX lapses_by_turn ON lapses (due_at);
+
+-- Which process runs the periodic jobs.
+CREATE TABLE upkeep_lease (
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    holder INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL
+);
+INSERT INTO upkeep_lease VALUES (1, 0, 0);
+
+-- How far the change log has been published as events. It has no row until there is a broker.
+CREATE TABLE event_cursor (
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    position INTEGER NOT NULL
+);
+
+-- Positions follow commit order, with no gaps. `token` is random. `user_id` is who it happened to.
 CREATE TABLE changes (
     position INTEGER PRIMARY KEY,
     token INTEGER NOT NULL,

@@ -1,0 +1,87 @@
+//! RabbitMQ: quorum queues for click batches and deferred links, and an exchange for events.
+
+mod consume;
+mod dead_letters;
+mod line;
+mod message;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::RwLock;
+use tokio::time::{sleep, timeout};
+
+pub use self::dead_letters::DeadLetter;
+pub use self::line::AmqpUrl;
+use self::line::Line;
+pub(crate) use self::message::{Message, Queue};
+use crate::upkeep::Outage;
+use crate::{Code, Error, Result};
+
+/// A message that is not confirmed by then goes another way, and may arrive twice.
+const CONFIRM_PATIENCE: Duration = Duration::from_secs(2);
+const CHECK_EVERY: Duration = Duration::from_millis(200);
+
+pub(crate) struct Broker {
+    url: AmqpUrl,
+    /// Of the queues' names. It is the instance's own, so that instances can share a virtual host.
+    prefix: String,
+    publisher: RwLock<Option<Arc<Line>>>,
+}
+
+fn failure(cause: impl std::fmt::Display) -> Error {
+    Error::new(Code::Unavailable, format!("RabbitMQ is unavailable: {cause}"))
+}
+
+impl Broker {
+    pub(crate) fn new(url: AmqpUrl, instance: &str) -> Arc<Self> {
+        Arc::new(Self { url, prefix: format!("brevi.{instance}"), publisher: RwLock::default() })
+    }
+
+    pub(crate) fn is_up(&self) -> bool {
+        self.publisher.read().is_some()
+    }
+
+    /// Returns once the broker has confirmed every message. If it fails, some may still have arrived.
+    pub(crate) async fn publish(&self, messages: &[Message]) -> Result<()> {
+        let line = self.publisher.read().clone().ok_or_else(|| failure("there is no connection"))?;
+        let outcome = timeout(CONFIRM_PATIENCE, line.publish(messages)).await;
+        outcome.unwrap_or_else(|_| Err(failure("it did not confirm a message in time"))).inspect_err(
+            |error| {
+                if self.publisher.write().take_if(|held| Arc::ptr_eq(held, &line)).is_some() {
+                    tracing::warn!("{error}");
+                }
+            },
+        )
+    }
+
+    async fn connect(&self) -> Result<Line> {
+        Line::open(&self.url, &self.prefix).await
+    }
+
+    pub(crate) async fn stay_connected(self: Arc<Self>) {
+        tracing::info!("in RabbitMQ, the queues are {}.*", self.prefix);
+        let mut outage = Outage::of("RabbitMQ");
+        loop {
+            let line = match self.connect().await {
+                Ok(line) => Arc::new(line),
+                Err(error) => {
+                    outage.pause(error.message).await;
+                    continue;
+                }
+            };
+            *self.publisher.write() = Some(line.clone());
+            outage.end();
+            while self.is_up() && line.is_usable() {
+                sleep(CHECK_EVERY).await;
+            }
+            *self.publisher.write() = None;
+            // A broker that is short of memory or disk says so only to a connection that has published.
+            while line.is_blocked() {
+                sleep(CHECK_EVERY).await;
+            }
+            drop(line);
+            outage.pause("the connection was lost or given up".into()).await;
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Write-behind: a link that is answered once the broker has it, and stored later by a worker.
+
+mod stock;
+mod store;
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use quick_cache::sync::Cache;
+use serde::{Deserialize, Serialize};
+
+use self::stock::Stock;
+use super::record::Record;
+use super::{Created, LinkNames, NewLink};
+use crate::broker::{Broker, Message, Queue};
+use crate::domains::Place;
+use crate::ids::{KeyId, RequestId, WorkspaceId};
+use crate::limits::Class;
+use crate::plans::Terms;
+use crate::{Caller, Engine, Permission, Result};
+
+/// As long as a key's standing is.
+const TRUST_TERMS_FOR: Duration = Duration::from_millis(500);
+
+pub(crate) struct Deferrals {
+    stock: Stock,
+    terms: Cache<WorkspaceId, (Terms, Instant)>,
+}
+
+impl Default for Deferrals {
+    fn default() -> Self {
+        Self { stock: Stock::default(), terms: Cache::new(1024) }
+    }
+}
+
+/// The message, in JSON.
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "version")]
+enum Deferred {
+    #[serde(rename = "1")]
+    Link { record: Record, key: Option<KeyId>, request: RequestId, address: Option<IpAddr>, agent: String },
+}
+
+impl Engine {
+    /// As [`create_link`](Self::create_link) with no reuse, but it does not wait for SQL if nothing has to
+    /// be decided there. Says whether the link has yet to be stored.
+    pub async fn create_link_soon(
+        self: &Arc<Self>,
+        caller: &Caller,
+        mut request: NewLink,
+    ) -> Result<(Created, bool)> {
+        caller.require(Permission::ChangeLinks)?;
+        request.reuse = Some(false);
+        let Some((broker, place, terms)) = self.way_to_defer(caller, &request).await? else {
+            return Ok((self.create_link(caller, request).await?, false));
+        };
+        let mut requests = [Ok(request)];
+        self.prepare(caller, &mut requests).await?;
+        let ([request], now) = (requests, self.clock().now());
+        let mut fields = self.draft(caller, request?)?.fields;
+        fields.hold_to_plan(&terms, now, None)?;
+        if let Some(rate) = caller.creations {
+            self.take(Class::Creations, caller.user, rate)
+                .await
+                .inspect_err(|_| self.note_limit_hit(caller.user))?;
+        }
+        let ((id, code), domain) = (self.deferrals.stock.take(self).await?, place.id);
+        let record = Record::new(id, caller, LinkNames::new(place, code.clone(), false), fields, now);
+        let (stored, origin) = (record.stored(&self.codec)?, &caller.origin);
+        let created = Created { link: self.show(record.clone(), now), is_reused: false, domain };
+        let (key, request, address, agent) =
+            (caller.actor().key, origin.request, origin.address, origin.agent.clone());
+        let body = self.codec.encode_record(&Deferred::Link { record, key, request, address, agent })?;
+        // In this order, so that a worker's removal from Valkey comes last.
+        let is_deferred = self.announce_deferred(domain, &code, &stored).await
+            && broker
+                .publish(&[Message::work(Queue::Links, &created.link.id, body.clone().into())])
+                .await
+                .is_ok();
+        if !is_deferred {
+            // The message may have arrived after all, so it is this very link that is stored.
+            let stored = self.store_deferred_links(vec![body.as_bytes()]).await;
+            stored.inspect_err(|_| self.withdraw_deferred(domain, &code))?;
+        }
+        Ok((created, is_deferred))
+    }
+
+    async fn way_to_defer(
+        self: &Arc<Self>,
+        caller: &Caller,
+        request: &NewLink,
+    ) -> Result<Option<(&Broker, Place, Terms)>> {
+        let has_valkey = self.valkey.as_ref().is_some_and(|valkey| valkey.is_up());
+        let needs_sql =
+            request.slug.is_some() || request.max_clicks.is_some() || caller.origin.idempotency_key.is_some();
+        let Some(broker) = self.broker.as_deref().filter(|broker| broker.is_up() && has_valkey && !needs_sql)
+        else {
+            return Ok(None);
+        };
+        let (workspace, host) = (caller.workspace, self.added_host(request.domain.as_deref())?);
+        let site = self.directory.read().at(host.as_deref().unwrap_or_default().as_bytes()).clone();
+        if host.is_some() && (site.workspace != Some(workspace) || site.is_removed) {
+            return Ok(None);
+        }
+        let cache = &self.deferrals.terms;
+        cache.remove_if(&workspace, |(_, read)| read.elapsed() > TRUST_TERMS_FOR);
+        let read =
+            self.store.lookups.read(move |sql| Result::<_>::Ok((Terms::of(sql, workspace)?, Instant::now())));
+        let (terms, _) = self.promptly(cache.get_or_insert_async(&workspace, read)).await?;
+        Ok(terms.plan.limits.links.is_none().then_some((broker, Place { id: site.id, host }, terms)))
+    }
+}

@@ -1,0 +1,120 @@
+//! Answers a miss of the process cache: from Valkey, from a replica, or else from the primary.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use super::cache::Name;
+use super::stored::{Copy, Stored};
+use crate::ids::DomainId;
+use crate::{Engine, Result, Time};
+
+/// Each lifetime is cut by up to a quarter at random, so that what was shared together does not end together.
+const LINK_LIFETIME: Duration = Duration::from_secs(3600);
+const UNKNOWN_LIFETIME: Duration = Duration::from_secs(5);
+const DEFERRED_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
+
+/// How many misses of the process cache each tier has answered.
+#[derive(Default)]
+pub(crate) struct TierCounts([AtomicU64; 3]);
+
+#[derive(Clone, Copy)]
+enum Tier {
+    Valkey,
+    Replica,
+    Primary,
+}
+
+fn key(kind: &str, domain: DomainId, slug: &str) -> String {
+    format!("{kind}:{}:{slug}", domain.0)
+}
+
+impl Engine {
+    pub fn lookups_by_tier(&self) -> [(&'static str, u64); 3] {
+        [("valkey", Tier::Valkey), ("replica", Tier::Replica), ("primary", Tier::Primary)]
+            .map(|(name, tier)| (name, self.tier_counts.0[tier as usize].load(Relaxed)))
+    }
+
+    fn count(&self, tier: Tier) {
+        self.tier_counts.0[tier as usize].fetch_add(1, Relaxed);
+    }
+
+    /// What `name` names, no older than what this node has read of the log.
+    pub(super) async fn fetch(self: &Arc<Self>, name: &Name) -> Result<Option<Stored>> {
+        let Some(recent) = &self.follower.recent else { return self.ask_primary(name).await };
+        let is_current = |copy: &Copy| {
+            recent.vouches_for(name.domain, &name.slug, copy.as_of)
+                && !copy.stored.as_ref().is_some_and(Stored::is_vacant)
+        };
+        if let Some(valkey) = &self.valkey
+            && let Some(copy) = valkey.get(&key("link", name.domain, &name.slug)).await.filter(is_current)
+        {
+            self.count(Tier::Valkey);
+            return Ok(copy.stored);
+        }
+        let (cursor, engine, wanted) = (self.follower.cursor(), self.clone(), name.clone());
+        let load = move |sql: &_| Copy::load(sql, &engine.codes, &wanted, cursor.position);
+        let copy = match self.replicas.look_up(load).await.filter(is_current) {
+            Some(copy) => {
+                self.count(Tier::Replica);
+                copy
+            }
+            None => Copy { as_of: cursor, stored: self.ask_primary(name).await? },
+        };
+        match copy.stored.as_ref().and_then(Stored::position) {
+            // Having seen the new, this node never takes the old from anywhere.
+            Some(position) if position > copy.as_of.position => {
+                recent.touch(name.domain, &name.slug, position)
+            }
+            _ => self.share_copy(name, &copy),
+        }
+        Ok(copy.stored)
+    }
+
+    async fn ask_primary(self: &Arc<Self>, name: &Name) -> Result<Option<Stored>> {
+        let (engine, name) = (self.clone(), name.clone());
+        self.count(Tier::Primary);
+        Ok(self.store.lookups.read_with_retries(move |sql| Stored::load(sql, &engine.codes, &name)).await?)
+    }
+
+    fn share_copy(&self, name: &Name, copy: &Copy) {
+        let Some(valkey) = &self.valkey else { return };
+        let lifetime = match &copy.stored {
+            None => Some(UNKNOWN_LIFETIME),
+            Some(stored) if stored.is_vacant() => None,
+            Some(stored) => self.time_left(stored, LINK_LIFETIME.mul_f64(rand::random_range(0.75..1.0))),
+        };
+        if let Some(lifetime) = lifetime {
+            valkey.run_later(valkey.set(&key("link", name.domain, &name.slug), copy, lifetime));
+        }
+    }
+
+    /// Up to `most`, or `None` for a link that has expired.
+    fn time_left(&self, stored: &Stored, most: Duration) -> Option<Duration> {
+        let Some(Time(end)) = stored.row.as_ref()?.lifespan.expires_at else { return Some(most) };
+        let left = Duration::from_micros((end - self.clock().now().0).try_into().ok()?);
+        Some(left.min(most)).filter(|left| left.as_millis() > 0)
+    }
+
+    /// No node would use the old copy. This is so that an erased destination does not linger.
+    pub(crate) fn unshare(&self, domain: DomainId, slug: &str) {
+        self.valkey.iter().for_each(|valkey| valkey.delete_later(&key("link", domain, slug)));
+    }
+
+    /// Makes a link that is not stored yet redirect on every node. Says whether Valkey has it.
+    pub(crate) async fn announce_deferred(&self, domain: DomainId, slug: &str, stored: &Stored) -> bool {
+        let Some(valkey) = &self.valkey else { return false };
+        valkey.run::<()>(&valkey.set(&key("new", domain, slug), stored, DEFERRED_LIFETIME)).await.is_some()
+    }
+
+    pub(crate) fn withdraw_deferred(&self, domain: DomainId, slug: &str) {
+        self.valkey.iter().for_each(|valkey| valkey.delete_later(&key("new", domain, slug)));
+    }
+
+    /// It counts only while SQL does not know the slug, and so can never be out of date.
+    pub(super) async fn deferred(&self, name: &Name) -> Option<Stored> {
+        self.broker.as_ref().and(self.codes.number(&name.slug))?;
+        self.valkey.as_ref()?.get(&key("new", name.domain, &name.slug)).await
+    }
+}

@@ -1,0 +1,184 @@
+//! Background work: what runs on which process, and how it is tried again.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+use brevi_sql::{Sql, values};
+use parking_lot::Mutex;
+
+use crate::broker::Queue;
+use crate::{Engine, Result, Storage, Time};
+
+const SECOND: Duration = Duration::from_secs(1);
+/// A leader that dies holds the periodic jobs up for this long. It renews its lease four times as often.
+const LEASE: Duration = Duration::from_secs(8);
+
+/// The pauses between tries at something that is down. They never end.
+pub(crate) fn pauses() -> ExponentialBuilder {
+    let first = Duration::from_millis(100);
+    ExponentialBuilder::new().with_min_delay(first).with_max_delay(SECOND).with_jitter().without_max_times()
+}
+
+/// Paces the tries to reach a service, and logs when it goes and when it is back.
+pub(crate) struct Outage {
+    service: &'static str,
+    pauses: Option<ExponentialBackoff>,
+}
+
+impl Outage {
+    pub(crate) fn of(service: &'static str) -> Self {
+        Self { service, pauses: None }
+    }
+
+    pub(crate) async fn pause(&mut self, why: String) {
+        let pauses = self.pauses.get_or_insert_with(|| {
+            tracing::warn!("working without {}: {why}", self.service);
+            pauses().build()
+        });
+        tokio::time::sleep(pauses.next().unwrap_or(SECOND)).await;
+    }
+
+    pub(crate) fn end(&mut self) {
+        if self.pauses.take().is_some() {
+            tracing::info!("{} is back", self.service);
+        }
+    }
+}
+
+/// This process's claim to run the periodic jobs. Each job is also safe if two run it for a moment.
+pub(crate) struct Lead {
+    holder: i64,
+    until: Mutex<Option<Instant>>,
+}
+
+impl Default for Lead {
+    fn default() -> Self {
+        Self { holder: rand::random(), until: Mutex::default() }
+    }
+}
+
+impl Engine {
+    /// Connects to the services that the settings name, and keeps at it. A server does this, and a command need not.
+    pub async fn start_services(self: &Arc<Self>) {
+        for number in 0..self.replicas.len() {
+            self.repeat("watching a replica", Duration::ZERO, move |engine| engine.watch_replica(number));
+        }
+        if let Some(valkey) = &self.valkey {
+            self.spawn_until_stop(valkey.clone().stay_connected(self.clone()));
+            self.spawn_until_stop(valkey.clone().wake_others());
+            let engine = self.clone();
+            self.spawn_until_stop(async move { drop(engine.recall_changes().await) });
+        }
+        if let Some(broker) = &self.broker {
+            self.spawn_until_stop(broker.clone().stay_connected());
+            // If this fails, the worker that sends the events does it.
+            let _ = self.promptly(self.begin_events()).await;
+        }
+        self.repeat("looking for erased links in late clicks", 5 * SECOND, Self::sweep_again_if_late);
+    }
+
+    /// Starts the upkeep that at least one process of an instance has to do.
+    pub fn start_worker(self: &Arc<Self>) {
+        self.repeat("folding clicks", SECOND / 2, Self::fold_clicks_if_due);
+        self.repeat("merging clicks", SECOND, Self::tidy_runs);
+        if self.broker.is_some() {
+            for queue in [Queue::Clicks, Queue::Links] {
+                self.repeat("reading a queue", SECOND / 4, move |engine| engine.consume(queue));
+            }
+            self.repeat_alone("publishing events", SECOND / 5, Self::publish_events);
+        }
+        match self.config.storage {
+            Storage::Folder(_) => *self.lead.until.lock() = Instant::now().checked_add(u32::MAX * SECOND),
+            Storage::Postgres(_) => self.repeat("leading the upkeep", LEASE / 4, Self::seek_lead),
+        }
+        self.repeat_alone("ending lost jobs", 60 * SECOND, Self::end_lost_jobs);
+        self.repeat_alone("clearing old rows", 60 * SECOND, Self::forget_old_rows);
+        self.repeat_alone("sending mail", SECOND / 2, Self::send_mail);
+        self.repeat_alone("reminding of expiries", SECOND, Self::remind_of_expiries);
+        self.repeat_alone("logging expiries", SECOND, Self::log_expiries);
+        self.repeat_alone(
+            "lifting expiries",
+            SECOND,
+            |engine| async move { engine.lift_expiries(None).await },
+        );
+        self.repeat_alone("erasing ended links", 600 * SECOND, Self::erase_ended_links);
+        self.repeat_alone("sweeping up after erasures", 5 * SECOND, |engine| async move {
+            engine.sweep_traces().await
+        });
+    }
+
+    /// Whether the periodic jobs are this process's to run.
+    pub fn leads(&self) -> bool {
+        self.lead.until.lock().is_some_and(|until| Instant::now() < until)
+    }
+
+    async fn seek_lead(self: Arc<Self>) -> Result<()> {
+        const FREE: &str = "WHERE holder = $1 OR expires_at <= $2";
+        let (holder, asked, now) = (self.lead.holder, Instant::now(), self.clock().now());
+        let look = move |_: &Self, sql: &Sql| {
+            Ok(sql.value::<i64>(&format!("SELECT id FROM upkeep_lease {FREE}"), &values![holder, now])?)
+        };
+        let claim = move |_: &Self, sql: &Sql| {
+            let statement = format!("UPDATE upkeep_lease SET holder = $1, expires_at = $3 {FREE}");
+            Ok(sql.execute(&statement, &values![holder, now, now.plus(LEASE)])?)
+        };
+        let leads = self.read(look).await?.is_some() && self.write(claim).await? == 1;
+        *self.lead.until.lock() = leads.then(|| asked + LEASE);
+        Ok(())
+    }
+
+    /// Lets another process take over at once.
+    pub(crate) async fn give_up_lead(&self) {
+        let holder = self.lead.holder;
+        if matches!(self.config.storage, Storage::Postgres(_)) && self.leads() {
+            let end = move |sql: &Sql| {
+                sql.execute(
+                    "UPDATE upkeep_lease SET expires_at = $2 WHERE holder = $1",
+                    &values![holder, Time(0)],
+                )
+            };
+            let _ = self.promptly(self.store.writer.write(end)).await;
+        }
+    }
+
+    pub(crate) fn spawn_until_stop(&self, task: impl Future<Output = ()> + Send + 'static) {
+        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(task));
+    }
+
+    /// Runs `job` soon and then after every `pause`, and logs the first of each run of failures.
+    pub(crate) fn repeat<F: Future<Output = Result<()>> + Send + 'static>(
+        self: &Arc<Self>,
+        what: &'static str,
+        pause: Duration,
+        job: impl Fn(Arc<Self>) -> F + Send + 'static,
+    ) {
+        let engine = self.clone();
+        self.spawn_until_stop(async move {
+            let (mut failing, mut wait) = (false, pause.min(SECOND / 4));
+            loop {
+                tokio::time::sleep(std::mem::replace(&mut wait, pause)).await;
+                let result = job(engine.clone()).await;
+                if let (Err(error), false) = (&result, failing) {
+                    tracing::warn!("{what} failed and will be tried again: {}", error.for_operator());
+                }
+                failing = result.is_err();
+            }
+        });
+    }
+
+    /// As [`repeat`](Self::repeat), while this process leads.
+    fn repeat_alone<F: Future<Output = Result<()>> + Send + 'static>(
+        self: &Arc<Self>,
+        what: &'static str,
+        pause: Duration,
+        job: fn(Arc<Self>) -> F,
+    ) {
+        self.repeat(what, pause, move |engine| async move {
+            while !engine.leads() {
+                tokio::time::sleep(SECOND / 4).await;
+            }
+            job(engine).await
+        });
+    }
+}
