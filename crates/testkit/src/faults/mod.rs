@@ -35,8 +35,8 @@ pub fn run(program: &Path, seed: u64, rounds: usize) -> History {
     let mut cluster = Cluster::start(program);
     let recorder = cluster.nodes.recorder.clone();
     let workload = Workload::start(&recorder, &mut random);
-    for _ in 0..rounds {
-        for step in schedule::round(&mut random) {
+    for number in 0..rounds {
+        for step in schedule::round(number, &mut random) {
             step.inflict_on(&mut cluster);
         }
     }

@@ -79,10 +79,12 @@ pub struct Step {
     node: usize,
 }
 
-pub fn round(random: &mut StdRng) -> [Step; FAULTS.len()] {
+/// After the first round, some faults last long enough to outlast the nodes' timeouts and locks.
+pub fn round(number: usize, random: &mut StdRng) -> [Step; FAULTS.len()] {
     let mut steps = FAULTS.map(|(fault, least)| Step {
         fault,
-        length: Duration::from_millis(random.random_range(least..least * 3 / 2)),
+        length: Duration::from_millis(random.random_range(least..least * 3 / 2))
+            * if number > 0 && random.random_ratio(1, 4) { 6 } else { 1 },
         node: random.random_range(0..NODES),
     });
     steps.shuffle(random);

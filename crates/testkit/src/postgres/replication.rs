@@ -25,7 +25,8 @@ impl Postgres {
 
     /// Makes this replica a primary, whose commits wait for nobody until a server rejoins it.
     pub fn promote(&self) {
-        assert_eq!(self.run("SELECT pg_promote()"), "t");
+        // `pg_promote()` is a query, whose snapshot can block the very replay that it waits for.
+        output(self.program("pg_ctl").args(["promote", "-D", "data", "--wait"]));
     }
 
     /// Throws its data away, and becomes the synchronous replica of `primary` on the port that it had.
