@@ -14,7 +14,6 @@ use crate::changes::Follower;
 use crate::clicks::{ReadCache, Recorder, Spool};
 use crate::codes::{CodeFormat, Lease};
 use crate::domains::Directory;
-use crate::erasure::LateClicks;
 use crate::instance::Instance;
 use crate::limits::Buckets;
 use crate::links::{CreateQueue, Deferrals};
@@ -54,7 +53,6 @@ pub struct Engine {
     pub(crate) creates: CreateQueue,
     pub(crate) deferrals: Deferrals,
     pub(crate) recorder: Recorder,
-    pub(crate) late_clicks: LateClicks,
     pub(crate) clicks_read: Arc<ReadCache>,
     pub(crate) unknown_slugs: UnknownSlugs,
     pub(crate) streams: Streams,
@@ -93,7 +91,6 @@ impl Engine {
             runtime: Handle::current(),
             tier_counts: TierCounts::default(),
             deferrals: Deferrals::default(),
-            late_clicks: LateClicks::default(),
             codec: instance.codec(),
             derivation_key: instance.derivation_key(),
             lot_key: instance.lot_key(),

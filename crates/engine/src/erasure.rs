@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use brevi_sql::{Sql, values};
 use foldhash::{HashMap, HashSet};
-use parking_lot::Mutex;
 
 use crate::clicks::Links;
 use crate::ids::{LinkId, UserId, WorkspaceId};
@@ -39,37 +38,36 @@ pub(crate) fn note(sql: &Sql, now: Time, traces: impl IntoIterator<Item = Trace>
         .insert("erasures (id, workspace_id, link_id, user_id, settled_at, swept)", &Vec::from_iter(rows))?)
 }
 
-/// When the oldest of the batches was made that this process has lately stored too late for a sweep.
-#[derive(Default)]
-pub(crate) struct LateClicks(Mutex<Option<Time>>);
-
-impl LateClicks {
-    pub(crate) fn note(&self, made_at: Time, now: Time) {
-        if made_at.plus(SETTLED_AFTER / 2) < now {
-            let mut oldest = self.0.lock();
-            *oldest = Some(oldest.map_or(made_at, |oldest| oldest.min(made_at)));
-        }
+/// Notes a batch of clicks that is being stored too late for the sweeps, in the clicks' database.
+pub(crate) fn note_if_late(sql: &Sql, made_at: Time, now: Time) -> Result<()> {
+    if made_at.plus(SETTLED_AFTER / 2) < now {
+        sql.execute(
+            "INSERT INTO late_batches (made_at) VALUES ($1) ON CONFLICT DO NOTHING",
+            &values![made_at],
+        )?;
     }
+    Ok(())
 }
 
 impl Engine {
-    /// Clicks can wait in a queue or a spool while their link is erased and swept up after.
-    pub(crate) async fn sweep_again_if_late(self: Arc<Self>) -> Result<()> {
-        let Some(made_at) = self.late_clicks.0.lock().take() else { return Ok(()) };
-        let again = async {
-            let erased = self.read(move |_, sql| {
-                let statement = "SELECT workspace_id, link_id FROM changes
-                    WHERE kind = 'link.erased' AND kind <> 'link.created' AND made_at >= $1";
-                Ok(sql.all(statement, &values![made_at.minus(CUT_OFF_FOR)], |row| {
-                    Ok(Trace::Link(row.get(0)?, row.get(1)?))
-                })?)
-            });
-            for traces in erased.await?.chunks(1000).map(<[_]>::to_vec) {
-                self.write(move |engine, sql| note(sql, engine.clock().now(), traces)).await?;
-            }
-            Ok(())
+    /// Clicks can wait in a queue or a spool while their link is erased, which then has to be swept again.
+    pub(crate) async fn note_late_clicks(self: &Arc<Self>) -> Result<()> {
+        let late = |sql: &Sql| {
+            sql.all("SELECT made_at FROM late_batches ORDER BY made_at LIMIT 100000", &[], |row| row.get(0))
         };
-        again.await.inspect_err(|_| self.late_clicks.note(made_at, self.clock().now()))
+        let late: Vec<Time> = self.store.click_upkeep.read(late).await?;
+        let Some(since) = late.first().map(|oldest| oldest.minus(CUT_OFF_FOR)) else { return Ok(()) };
+        let erased = self.read(move |_, sql| {
+            let statement = "SELECT workspace_id, link_id FROM changes
+                WHERE kind = 'link.erased' AND kind <> 'link.created' AND made_at >= $1";
+            Ok(sql.all(statement, &values![since], |row| Ok(Trace::Link(row.get(0)?, row.get(1)?)))?)
+        });
+        for traces in erased.await?.chunks(1000).map(<[_]>::to_vec) {
+            self.write(move |engine, sql| note(sql, engine.clock().now(), traces)).await?;
+        }
+        let rows = Vec::from_iter(late.into_iter().map(|made_at| values![made_at]));
+        let clear = move |sql: &Sql| sql.execute_each("DELETE FROM late_batches WHERE made_at = $1", &rows);
+        Ok(self.store.click_writer.write(clear).await?)
     }
 
     /// Sweeps each trace at once, and again when it has settled.

@@ -109,7 +109,7 @@ impl Engine {
     ) -> Result<T> {
         let Some(attempt) = attempt else { return change() };
         if let Some(reply) = self.earlier_reply(sql, &attempt)? {
-            return Ok(reply);
+            return crate::store::await_replicas(sql).map(|()| reply);
         }
         let reply = change()?;
         sql.execute(

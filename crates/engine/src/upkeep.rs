@@ -75,7 +75,6 @@ impl Engine {
             // If this fails, the worker that sends the events does it.
             let _ = self.promptly(self.begin_events()).await;
         }
-        self.repeat("looking for erased links in late clicks", 5 * SECOND, Self::sweep_again_if_late);
     }
 
     /// Starts the upkeep that at least one process of an instance has to do.
@@ -84,7 +83,7 @@ impl Engine {
         self.repeat("merging clicks", SECOND, Self::tidy_runs);
         if self.broker.is_some() {
             for queue in [Queue::Clicks, Queue::Links] {
-                self.repeat("reading a queue", SECOND / 4, move |engine| engine.consume(queue));
+                self.repeat("reading a queue", SECOND, move |engine| engine.consume(queue));
             }
             self.repeat_alone("publishing events", SECOND / 5, Self::publish_events);
         }
@@ -104,6 +103,7 @@ impl Engine {
         );
         self.repeat_alone("erasing ended links", 600 * SECOND, Self::erase_ended_links);
         self.repeat_alone("sweeping up after erasures", 5 * SECOND, |engine| async move {
+            engine.note_late_clicks().await?;
             engine.sweep_traces().await
         });
     }

@@ -74,6 +74,15 @@ impl Rabbit {
         self.process.as_ref().expect("a running broker").pid()
     }
 
+    /// Runs rabbitmqctl on it.
+    pub fn control(&self, arguments: &[&str]) {
+        let mut command = Command::new(program().with_file_name("rabbitmqctl"));
+        command.args(["--node", "rabbit@localhost"]).args(arguments).env("HOME", self.folder.path());
+        command.env("ERL_EPMD_PORT", self.reserved[3].port.to_string()).env("ERL_AFLAGS", CONFINED);
+        let output = command.output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
+
     /// `kill -9`.
     pub fn crash(&mut self) {
         self.process = None;

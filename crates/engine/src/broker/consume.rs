@@ -21,10 +21,10 @@ fn is_outage(error: &Error) -> bool {
 impl Engine {
     /// Returns when the connection or the database is lost.
     pub(crate) async fn consume(self: Arc<Self>, queue: Queue) -> Result<()> {
-        let Some(broker) = self.broker.as_ref().filter(|broker| broker.is_up() && self.is_in_touch()) else {
+        let Some(broker) = self.broker.as_ref().filter(|_| self.is_in_touch()) else {
             return Ok(());
         };
-        // A connection that publishes can be blocked, with its acknowledgements, so this has its own.
+        // A connection that publishes is blocked while the broker is short of room, which reading must not be.
         let (line, at_once) = (broker.connect().await?, if queue == Queue::Clicks { 16 } else { 500 });
         line.channel.basic_qos(2 * at_once, Default::default()).await.map_err(failure)?;
         let consumer =

@@ -40,7 +40,7 @@ impl Engine {
             };
             let back_to = letter.queue.filter(|_| is_replayed(&letter.id));
             if let Some(queue) = back_to {
-                line.publish(&[Message::work(queue, &letter.id, got.delivery.data)]).await?;
+                line.publish(&[Message::work(queue, &letter.id, got.delivery.data)]).await??;
                 got.delivery.acker.ack(Default::default()).await.map_err(failure)?;
             }
             each(&letter, back_to.is_some());

@@ -106,7 +106,8 @@ impl Line {
         self.connection.status().connected() && self.connection.status().blocked()
     }
 
-    pub(super) async fn publish(&self, messages: &[Message]) -> Result<()> {
+    /// The outer error calls for a new connection, and the inner one is a refusal.
+    pub(super) async fn publish(&self, messages: &[Message]) -> Result<Result<()>> {
         let mut confirms = Vec::with_capacity(messages.len());
         for Message { route, properties, body } in messages {
             // A message that no queue takes is confirmed too. For an event that is in order.
@@ -118,11 +119,14 @@ impl Line {
             let sending = self.channel.basic_publish(exchange.into(), key, options, body, properties.clone());
             confirms.push(sending.await.map_err(failure)?);
         }
+        let mut outcome = Ok(());
         for confirm in confirms {
-            if confirm.await.map_err(failure)? != Confirmation::Ack(None) {
-                return Err(failure("it refused a message, so a queue is full or gone"));
+            match confirm.await.map_err(failure)? {
+                Confirmation::Ack(None) => {}
+                Confirmation::Nack(_) => outcome = Err(failure("a queue refused a message, and may be full")),
+                _ => return Err(failure("one of Brevi's queues is gone")),
             }
         }
-        Ok(())
+        Ok(outcome)
     }
 }

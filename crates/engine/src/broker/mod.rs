@@ -46,13 +46,13 @@ impl Broker {
     pub(crate) async fn publish(&self, messages: &[Message]) -> Result<()> {
         let line = self.publisher.read().clone().ok_or_else(|| failure("there is no connection"))?;
         let outcome = timeout(CONFIRM_PATIENCE, line.publish(messages)).await;
-        outcome.unwrap_or_else(|_| Err(failure("it did not confirm a message in time"))).inspect_err(
-            |error| {
-                if self.publisher.write().take_if(|held| Arc::ptr_eq(held, &line)).is_some() {
-                    tracing::warn!("{error}");
-                }
-            },
-        )
+        let outcome = outcome.unwrap_or_else(|_| Err(failure("it did not confirm a message in time")));
+        // A full queue is no fault of the connection's.
+        outcome.inspect_err(|error| {
+            if self.publisher.write().take_if(|held| Arc::ptr_eq(held, &line)).is_some() {
+                tracing::warn!("{error}");
+            }
+        })?
     }
 
     async fn connect(&self) -> Result<Line> {

@@ -1,7 +1,9 @@
 //! Publishes what happens to links to the broker's topic exchange, at least once and in order.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use backon::Retryable;
 use brevi_sql::{Sql, columns, values};
 use serde::Serialize;
 
@@ -10,7 +12,8 @@ use crate::broker::Message;
 use crate::clock::Moment;
 use crate::ids::{LinkId, WorkspaceId};
 use crate::links::Outline;
-use crate::{Engine, Result};
+use crate::upkeep::pauses;
+use crate::{Engine, Error, Result};
 
 const VERSION: u8 = 1;
 const ENTRIES_A_PAGE: i64 = 1000;
@@ -64,7 +67,15 @@ impl Engine {
         while self.leads()
             && let Some((first, last, events)) = self.read(Self::next_events).await?
         {
-            broker.publish(&events).await?;
+            // While one subscriber's queue refuses them, each try gives the others duplicates.
+            let pauses =
+                pauses().with_min_delay(Duration::from_secs(1)).with_max_delay(Duration::from_secs(60));
+            let tell = |error: &Error, _| tracing::warn!("events are waiting: {error}");
+            (|| broker.publish(&events))
+                .retry(pauses)
+                .when(|_| broker.is_up() && self.leads())
+                .notify(tell)
+                .await?;
             // After a rewind the cursor is elsewhere, and stays there.
             let advance = "UPDATE event_cursor SET position = $2 WHERE position = $1
                 AND EXISTS (SELECT 1 FROM changes WHERE position = $2 AND token = $3)";

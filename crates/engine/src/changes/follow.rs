@@ -98,11 +98,11 @@ impl Engine {
 
     /// Makes a change to these slugs, which has just been committed, hold on this node.
     pub(crate) async fn forget_slugs(&self, slugs: Vec<(DomainId, String)>) {
-        slugs.iter().for_each(|(domain, slug)| self.cache.forget(*domain, slug));
         // Only the log can tell that another's copy is old. If it cannot be read, no copy is used.
         if self.follower.recent.is_some() && !slugs.is_empty() {
             let _ = self.catch_up_now().await;
         }
+        slugs.iter().for_each(|(domain, slug)| self.cache.forget(*domain, slug));
     }
 
     pub(crate) async fn follow_changes(self: Arc<Self>) {

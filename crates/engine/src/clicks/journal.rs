@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ReadCache;
 use crate::error::damaged;
-use crate::{Result, Time};
+use crate::{Result, Time, erasure};
 
 /// A batch on its way to the journal, also as a message and in the spool.
 #[derive(Serialize, Deserialize)]
@@ -32,12 +32,13 @@ pub(super) struct Entry {
 }
 
 pub(super) fn append(sql: &Sql, delivery: &Delivery, now: Time) -> Result<()> {
-    let Delivery { source, number, clicks, batch, .. } = delivery;
+    let Delivery { source, number, clicks, made_at, batch } = delivery;
     if take_receipt(sql, *source, *number)? {
         sql.insert(
             "click_journal (position, source, number, clicks, written_at, batch)",
             &[values![last_position(sql)? + 1, *source, *number, *clicks as i64, now, &batch[..]]],
         )?;
+        erasure::note_if_late(sql, *made_at, now)?;
     }
     Ok(())
 }
@@ -72,8 +73,11 @@ pub(super) fn folded(sql: &Sql) -> Result<i64> {
     Ok(sql.value("SELECT done FROM click_fold", &[])?.ok_or_else(|| damaged("click_fold has no row"))?)
 }
 
+/// Folded rows leave by their age, which follows each node's own clock, so the last can go before others.
 pub(super) fn last_position(sql: &Sql) -> Result<i64> {
-    sql.value("SELECT max(position) FROM click_journal", &[])?.map_or_else(|| folded(sql), Ok)
+    let statement = "SELECT max(position) FROM (SELECT max(position) AS position FROM click_journal
+        UNION ALL SELECT done FROM click_fold) AS ends";
+    Ok(sql.value(statement, &[])?.unwrap_or(0))
 }
 
 /// Up to `limit` entries after `position`, in order.

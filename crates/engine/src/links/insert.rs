@@ -16,7 +16,7 @@ use crate::ids::{self, DomainId, LinkId, WorkspaceId};
 use crate::limits::Purse;
 use crate::plans::Quotas;
 use crate::slugs::table::{self, Grant};
-use crate::{Caller, Engine, Error, Result, Time};
+use crate::{Caller, Engine, Error, Result, Time, store};
 
 type Places = HashMap<(WorkspaceId, Option<String>), Option<Place>>;
 
@@ -108,7 +108,7 @@ impl Engine {
         quotas: Quotas,
     ) -> Result<()> {
         if records.is_empty() {
-            return Ok(());
+            return store::await_replicas(sql);
         }
         let entries =
             records.iter().zip(makers).map(|(record, maker)| record.change(Kind::LinkCreated, maker));

@@ -64,19 +64,9 @@ impl Record {
     pub(super) fn stored(&self, codec: &Codec) -> Result<Stored> {
         let (Encoded { url, names, options, .. }, fields) = (self.encode(codec)?, &self.fields);
         let &Fields { permanent, lifespan, is_expiry_imposed, max_clicks, .. } = fields;
-        let (position, spent, url) = (0, self.spent, url.into_owned());
-        let row = LinkRow {
-            position,
-            permanent,
-            lifespan,
-            is_expiry_imposed,
-            max_clicks,
-            spent,
-            url,
-            names,
-            options,
-        };
-        Ok(Stored { link: self.id, workspace: self.workspace, row: Some(row) })
+        let (spent, url) = (self.spent, url.into_owned());
+        let row = LinkRow { permanent, lifespan, is_expiry_imposed, max_clicks, spent, url, names, options };
+        Ok(Stored { link: self.id, workspace: self.workspace, position: 0, row: Some(row) })
     }
 
     /// The link `id`. Another workspace's link is as unknown as one that never existed.

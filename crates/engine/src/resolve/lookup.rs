@@ -13,23 +13,27 @@ use crate::{Engine, Result, Storage};
 
 impl Engine {
     /// Where other nodes make links, a slug is unknown only if it still is once the log has been read anew.
+    /// Until then a link in another letter case does not stand in for it either.
     pub(super) async fn find_target(
         self: &Arc<Self>,
         domain: DomainId,
         slug: &str,
     ) -> Result<Option<Target>> {
-        let found = self.search(domain, slug).await?;
+        let (found, trimmed) = (self.search(domain, slug).await?, slugs::without_trailing_punctuation(slug));
+        let is_exact = |target: &Target| [slug.as_bytes(), trimmed.as_bytes()].contains(&target.name().1);
         let is_alone = matches!(self.config.storage, Storage::Folder(_)) && self.follower.recent.is_none();
-        if found.is_some() || is_alone {
+        if is_alone || found.as_ref().is_some_and(is_exact) {
             return Ok(found);
         }
         // Asked before the log, since a deferred link leaves Valkey once it is stored.
-        let name = Name::new(domain, slugs::without_trailing_punctuation(slug));
-        let deferred = self.deferred(&name).await;
+        let name = Name::new(domain, trimmed);
+        let deferred = self.deferred(&name).await?;
         self.catch_up_now().await?;
-        match self.search(domain, slug).await? {
-            None => deferred.map(|stored| Target::of(&self.codec, &name, stored)).transpose(),
-            found => Ok(found),
+        match (self.search(domain, slug).await?, deferred) {
+            (found, Some(stored)) if !found.as_ref().is_some_and(is_exact) => {
+                Target::of(&self.codec, &name, stored).map(Some)
+            }
+            (found, _) => Ok(found),
         }
     }
 
@@ -70,13 +74,16 @@ impl Engine {
             return Ok(Some(target));
         }
         let ticket = self.cache.targets.ticket(name.domain, &name.slug);
+        self.require_store()?;
         let Some(stored) = self.fetch(&name).await? else {
             let _ = placeholder.insert(Finding::new(None));
             return Ok(None);
         };
-        // A tombstone has no position, and so is never cached.
-        let (position, target) = (stored.position(), Target::of(&self.codec, &name, stored)?);
-        if position.is_some_and(|position| self.follower.has_seen(position)) {
+        if stored.row.is_none() && !self.follower.has_seen(stored.position) {
+            self.catch_up_now().await?;
+        }
+        let (position, target) = (stored.position, Target::of(&self.codec, &name, stored)?);
+        if self.follower.has_seen(position) {
             self.cache.targets.insert(target.clone(), ticket);
         }
         Ok(Some(target))

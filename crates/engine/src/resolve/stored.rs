@@ -11,13 +11,16 @@ use crate::ids::{LinkId, WorkspaceId};
 use crate::links::Lifespan;
 use crate::slugs::table::SlugKey;
 
-const COLUMNS: &str = "s.link_id, s.workspace_id, l.position, l.permanent, l.deleted_at, l.disabled, l.starts_at, \
-    l.expires_at, l.expiry_imposed, l.max_clicks, l.spent, l.url, l.names, l.options";
+const COLUMNS: &str = "s.link_id, s.workspace_id, coalesce(l.position, (SELECT max(position) FROM changes)), \
+    l.permanent, l.deleted_at, l.disabled, l.starts_at, l.expires_at, \
+    l.expiry_imposed, l.max_clicks, l.spent, l.url, l.names, l.options";
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Stored {
     pub link: LinkId,
     pub workspace: WorkspaceId,
+    /// That of its link's last change in the log. A tombstone does not know its own, and has the log's end.
+    pub position: i64,
     /// `None` for a tombstone.
     pub row: Option<LinkRow>,
 }
@@ -25,8 +28,6 @@ pub(crate) struct Stored {
 /// Texts are in their stored form.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct LinkRow {
-    /// That of its last change in the log.
-    pub position: i64,
     pub permanent: bool,
     pub lifespan: Lifespan,
     pub is_expiry_imposed: bool,
@@ -56,10 +57,9 @@ impl Stored {
 
     fn read(row: Row<'_>) -> Result<Option<Self>, Error> {
         let Some(link) = row.get(0)? else { return Ok(None) };
-        let details = |position| {
+        let details = |permanent| {
             Ok::<_, Error>(LinkRow {
-                position,
-                permanent: row.get(3)?,
+                permanent,
                 lifespan: Lifespan {
                     deleted_at: row.get(4)?,
                     disabled: row.get(5)?,
@@ -77,12 +77,9 @@ impl Stored {
         Ok(Some(Self {
             link,
             workspace: row.get(1)?,
-            row: row.get::<Option<i64>>(2)?.map(details).transpose()?,
+            position: row.get(2)?,
+            row: row.get::<Option<bool>>(3)?.map(details).transpose()?,
         }))
-    }
-
-    pub(super) fn position(&self) -> Option<i64> {
-        self.row.as_ref().map(|row| row.position)
     }
 
     /// Whether its workspace may give the slug to a new link, which no node waits to hear of.

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::cache::Name;
 use super::stored::{Copy, Stored};
 use crate::ids::DomainId;
-use crate::{Engine, Result, Time};
+use crate::{Code, Engine, Error, Result, Time, codes};
 
 /// Each lifetime is cut by up to a quarter at random, so that what was shared together does not end together.
 const LINK_LIFETIME: Duration = Duration::from_secs(3600);
@@ -48,7 +48,8 @@ impl Engine {
                 && !copy.stored.as_ref().is_some_and(Stored::is_vacant)
         };
         if let Some(valkey) = &self.valkey
-            && let Some(copy) = valkey.get(&key("link", name.domain, &name.slug)).await.filter(is_current)
+            && let Some(copy) =
+                valkey.get(&key("link", name.domain, &name.slug)).await.flatten().filter(is_current)
         {
             self.count(Tier::Valkey);
             return Ok(copy.stored);
@@ -62,7 +63,7 @@ impl Engine {
             }
             None => Copy { as_of: cursor, stored: self.ask_primary(name).await? },
         };
-        match copy.stored.as_ref().and_then(Stored::position) {
+        match copy.stored.as_ref().map(|stored| stored.position) {
             // Having seen the new, this node never takes the old from anywhere.
             Some(position) if position > copy.as_of.position => {
                 recent.touch(name.domain, &name.slug, position)
@@ -100,6 +101,7 @@ impl Engine {
     /// No node would use the old copy. This is so that an erased destination does not linger.
     pub(crate) fn unshare(&self, domain: DomainId, slug: &str) {
         self.valkey.iter().for_each(|valkey| valkey.delete_later(&key("link", domain, slug)));
+        self.withdraw_deferred(domain, slug);
     }
 
     /// Makes a link that is not stored yet redirect on every node. Says whether Valkey has it.
@@ -113,8 +115,18 @@ impl Engine {
     }
 
     /// It counts only while SQL does not know the slug, and so can never be out of date.
-    pub(super) async fn deferred(&self, name: &Name) -> Option<Stored> {
-        self.broker.as_ref().and(self.codes.number(&name.slug))?;
-        self.valkey.as_ref()?.get(&key("new", name.domain, &name.slug)).await
+    pub(super) async fn deferred(self: &Arc<Self>, name: &Name) -> Result<Option<Stored>> {
+        let Some((valkey, number)) = self.valkey.as_ref().zip(self.codes.number(&name.slug)) else {
+            return Ok(None);
+        };
+        if let Some(answer) = valkey.get(&key("new", name.domain, &name.slug)).await {
+            return Ok(answer);
+        }
+        let engine = self.clone();
+        let set_aside = move |sql: &_| codes::set_aside(sql, &engine.codes, [number].into_iter());
+        if self.store.lookups.read(set_aside).await?.is_empty() {
+            return Ok(None);
+        }
+        Err(Error::new(Code::Unavailable, "this link may be waiting to be stored; try again shortly"))
     }
 }

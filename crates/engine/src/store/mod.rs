@@ -7,7 +7,7 @@ mod replicas;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use brevi_sql::{Location, PostgresUrl, Readers, RowSize, Schema, Writer};
+use brevi_sql::{Location, PostgresUrl, Readers, RowSize, Schema, Sql, Writer};
 
 pub(crate) use self::codec::Codec;
 pub use self::relocate::copy_to_postgres;
@@ -111,6 +111,12 @@ impl Store {
     pub(crate) async fn close(&self) {
         tokio::join!(self.writer.close(), self.click_writer.close());
     }
+}
+
+/// Makes a write that only found an earlier one's outcome wait for synchronous replicas, which it does only
+/// if it changes something. After a crash, PostgreSQL shows commits that no replica has.
+pub(crate) fn await_replicas(sql: &Sql) -> Result<()> {
+    Ok(sql.execute("UPDATE instance SET signup = signup", &[]).map(drop)?)
 }
 
 pub(crate) fn create_private(folder: &Path) -> Result<()> {

@@ -60,15 +60,15 @@ impl Valkey {
     pub(crate) async fn run<T: FromRedisValue>(&self, command: &Cmd) -> Option<T> {
         let mut connection = self.connection.read().clone()?;
         match timeout(CALL_PATIENCE, connection.run(command)).await {
-            Ok(Ok(answer)) => return Some(answer),
-            // A full server refuses writes, and is still good for reads.
-            Ok(Err(error)) if error.code() == Some("OOM") => return None,
-            _ => {}
+            Ok(Ok(answer)) => Some(answer),
+            // The server refused this one command, and is still good for others.
+            Ok(Err(error)) if error.code().is_some() => None,
+            _ => {
+                *self.connection.write() = None;
+                self.failed.notify_waiters();
+                None
+            }
         }
-        if self.connection.write().take().is_some() {
-            self.failed.notify_waiters();
-        }
-        None
     }
 
     /// Nobody waits for this, and it is dropped if too many are under way.
@@ -79,8 +79,10 @@ impl Valkey {
         }
     }
 
-    pub(crate) async fn get<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        postcard::from_bytes(&self.run::<Option<Vec<u8>>>(cmd("GET").arg(self.key(name))).await??).ok()
+    /// `None` if there was no answer, and `Some(None)` if there is no such value.
+    pub(crate) async fn get<T: DeserializeOwned>(&self, name: &str) -> Option<Option<T>> {
+        let value: Option<Vec<u8>> = self.run(cmd("GET").arg(self.key(name))).await?;
+        Some(value.and_then(|value| postcard::from_bytes(&value).ok()))
     }
 
     pub(crate) fn set(&self, name: &str, value: &impl Serialize, lifetime: Duration) -> Cmd {
@@ -104,20 +106,26 @@ impl Valkey {
         let channel = self.key("changes");
         let connecting = timeout(CONNECT_PATIENCE, self.url.connect(&channel, on_push));
         let (connection, place) = connecting.await.map_err(std::io::Error::from)??;
-        // A write, so that a server which has become a replica is not taken for a good one.
-        let check = self.set("alive", &(), CHECK_EVERY);
-        connection
-            .clone()
-            .run::<()>(&check)
-            .await
-            .or_else(|error| if error.code() == Some("OOM") { Ok(()) } else { Err(error) })?;
-        *self.connection.write() = Some(connection);
+        self.check(connection.clone()).await?;
+        *self.connection.write() = Some(connection.clone());
         outage.end();
         while self.is_up() && !timeout(CHECK_EVERY, self.url.has_moved(&place)).await.unwrap_or(false) {
             let _ = timeout(CHECK_EVERY, self.failed.notified()).await;
-            self.run::<()>(&check).await;
+            self.check(connection.clone()).await?;
         }
         Ok(())
+    }
+
+    /// Every shard of a cluster has to answer. The write shows a server that has become a replica.
+    async fn check(&self, mut connection: Connection) -> RedisResult<()> {
+        let check = async {
+            connection.run::<()>(&cmd("PING")).await?;
+            match connection.run(&self.set("alive", &(), CHECK_EVERY)).await {
+                Err(error) if error.code() == Some("OOM") => Ok(()),
+                outcome => outcome,
+            }
+        };
+        timeout(CHECK_EVERY, check).await.map_err(std::io::Error::from)?
     }
 
     pub(crate) async fn stay_connected(self: Arc<Self>, engine: Arc<Engine>) {

@@ -57,7 +57,7 @@ impl Connection {
         let connected = runtime.block_on(hosts.connect());
         let (client, host) =
             connected.inspect_err(|_| hosts.breaker.note(true, Duration::ZERO, Instant::now()))?;
-        Ok(Self {
+        let connection = Self {
             client,
             runtime,
             statements: RefCell::default(),
@@ -67,18 +67,17 @@ impl Connection {
             purpose,
             last_used: Cell::new(Instant::now()),
             broken: Cell::new(false),
-        })
+        };
+        // Otherwise the server would go on with each statement that was given up here, and use up its connections.
+        connection.script(&format!("SET statement_timeout = {}", time_limit(purpose).as_millis()))?;
+        Ok(connection)
     }
 
     fn call<T>(&self, call: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
         if self.broken.get() {
             return Err(Error::Unavailable("the connection was lost".into()));
         }
-        let limit = match self.purpose {
-            Purpose::LookUp => LOOKUP_TIMEOUT,
-            Purpose::Read | Purpose::Write => CALL_TIMEOUT,
-            Purpose::Migrate => MIGRATION_TIMEOUT,
-        };
+        let limit = time_limit(self.purpose);
         let start = Instant::now();
         let result = self.runtime.block_on(async { tokio::time::timeout(limit, call).await });
         let result = result.unwrap_or_else(|_| Err(Error::Unavailable(silence(limit))));
@@ -107,6 +106,14 @@ impl Connection {
             }
             Ok(())
         })
+    }
+}
+
+fn time_limit(purpose: Purpose) -> Duration {
+    match purpose {
+        Purpose::LookUp => LOOKUP_TIMEOUT,
+        Purpose::Read | Purpose::Write => CALL_TIMEOUT,
+        Purpose::Migrate => MIGRATION_TIMEOUT,
     }
 }
 

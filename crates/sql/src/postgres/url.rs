@@ -66,7 +66,8 @@ impl FromStr for PostgresUrl {
             if config.get_application_name().is_none() {
                 config.application_name("brevi");
             }
-            if hosts.len() > 1 || config.get_hosts().len() > 1 {
+            let is_chosen = rest.iter().any(|pair| pair.starts_with("target_session_attrs="));
+            if !is_chosen && (hosts.len() > 1 || config.get_hosts().len() > 1) {
                 config.target_session_attrs(TargetSessionAttrs::ReadWrite);
             }
             Ok(config)

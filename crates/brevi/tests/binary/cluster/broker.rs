@@ -30,6 +30,20 @@ fn wait_for_delivery(site: &Site) {
     wait_until("the clicks to leave", || site.api.metric("brevi_clicks_buffered") == 0);
 }
 
+/// Makes the journal refuse each batch with this SQL state.
+fn fail_with(site: &Site, state: &str) {
+    site.postgres().run(&format!(
+        "CREATE SEQUENCE IF NOT EXISTS tries;
+         CREATE OR REPLACE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS
+         $$ BEGIN PERFORM nextval('tries'); RAISE 'not now' USING ERRCODE = '{state}'; END $$;
+         CREATE TRIGGER fail BEFORE INSERT ON click_journal EXECUTE FUNCTION fail()"
+    ));
+}
+
+fn mend(site: &Site) {
+    site.postgres().run("DROP TRIGGER fail ON click_journal");
+}
+
 #[test]
 fn clicks_count_once_by_the_queue_by_sql_and_by_the_spool() {
     let mut rabbit = Rabbit::start();
@@ -70,26 +84,16 @@ fn a_message_that_keeps_failing_is_a_dead_letter_and_an_outage_makes_none() {
     let rabbit = Rabbit::start();
     let site = without_worker(instance(Store::postgres()).with("BREVI_AMQP_URL", rabbit.url()));
     let (link, clicks, worker) = (site.named("a"), queue(&site, "clicks"), site.node("worker"));
-    let fail_with = |state: &str| {
-        site.postgres().run(&format!(
-            "CREATE SEQUENCE IF NOT EXISTS tries;
-             CREATE OR REPLACE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS
-             $$ BEGIN PERFORM nextval('tries'); RAISE 'not now' USING ERRCODE = '{state}'; END $$;
-             CREATE TRIGGER fail BEFORE INSERT ON click_journal EXECUTE FUNCTION fail()"
-        ))
-    };
-    let mend = || site.postgres().run("DROP TRIGGER fail ON click_journal");
-
-    fail_with("disk_full");
+    fail_with(&site, "disk_full");
     click(&site, 1);
     wait_until("many tries", || site.postgres().run("SELECT last_value > 5 FROM tries") == "t");
     assert!(worker.log().contains("the clicks queue is paused"));
     assert_eq!((rabbit.depth(&clicks), dead_letters(&site, &["list"]).len()), (1, 0));
-    mend();
+    mend(&site);
     site.wait_for_clicks(&link, 1);
     wait_until("the queue to be empty", || rabbit.depth(&clicks) == 0);
 
-    fail_with("check_violation");
+    fail_with(&site, "check_violation");
     click(&site, 1);
     rabbit.publish(&clicks, b"not a batch");
     let letters = wait_for("dead letters", || {
@@ -100,7 +104,7 @@ fn a_message_that_keeps_failing_is_a_dead_letter_and_an_outage_makes_none() {
         "{letters:?}"
     );
     let sound = letters.iter().find(|letter| text(letter, "reason").contains("not now")).unwrap();
-    mend();
+    mend(&site);
     click(&site, 1);
     site.wait_for_clicks(&link, 2);
     assert_eq!(site.instance.run(&["dead-letters", "replay", "--id", "other"]).code, 1);
@@ -148,4 +152,33 @@ fn events_are_published_in_order_and_wait_for_a_broker_that_is_down() {
         [&events[0]["link"]["short_url"], &events[3]["link"]["status"]],
         [&link["short_url"], &json!("deleted")]
     );
+}
+
+#[test]
+fn a_full_queue_costs_no_connection_and_an_alarm_stops_no_worker() {
+    let rabbit = Rabbit::start();
+    let site = without_worker(instance(Store::postgres()).with("BREVI_AMQP_URL", rabbit.url()));
+    let (link, clicks) = (site.named("a"), queue(&site, "clicks"));
+    rabbit.control(&["set_policy", "short", "clicks$", r#"{"max-length": 1}"#]);
+    let mut visits = 0;
+    wait_until("clicks to go round the queue", || {
+        click(&site, 1);
+        visits += 1;
+        wait_for_delivery(&site);
+        site.read(&link)["clicks"] != 0
+    });
+    assert!(rabbit.depth(&clicks) > 0 && !site.server.log().contains("working without"));
+
+    // The worker is paused with the messages, and meanwhile blocked as a publisher.
+    fail_with(&site, "disk_full");
+    let worker = site.node("all");
+    wait_until("the pause", || worker.log().contains("queue is paused"));
+    rabbit.control(&["set_vm_memory_high_watermark", "absolute", "1"]);
+    wait_until("the worker to be blocked", || {
+        visits += u64::from(visit(&worker, "a").0 == 302);
+        health(&worker)["rabbitmq"] == "down"
+    });
+    mend(&site);
+    wait_until("the queue to be read", || rabbit.depth(&clicks) == 0);
+    site.wait_for_clicks(&link, visits);
 }

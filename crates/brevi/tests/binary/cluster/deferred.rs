@@ -27,6 +27,16 @@ fn a_deferred_link_redirects_at_once_and_is_stored_once() {
     site.user("bo").post(LINKS, &json!({"url": to("theirs"), "slug": slug})).refusal(409, "SLUG_TAKEN");
     assert_ne!(soon(&site.api, json!({"url": to("same")})).json(202)["id"], older["id"]);
 
+    let other_case = String::from_iter(
+        slug.chars().map(|c| if c.is_lowercase() { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() }),
+    );
+    site.api.post(LINKS, &json!({"url": to("other-case"), "slug": other_case}));
+    assert_eq!(visit(&other, &slug), found(&to("linux")));
+    valkey.freeze();
+    assert_eq!([visit(&other, &slug).0, visit(&other, "unknown").0], [503, 404]);
+    valkey.thaw();
+    [&site.server, &other].into_iter().for_each(|node| wait_for_health(node, "valkey", "up"));
+
     // What only SQL can decide is not deferred.
     for (client, link) in [
         (site.api.clone(), json!({"url": to("same"), "slug": "custom"})),
@@ -53,7 +63,7 @@ fn a_deferred_link_redirects_at_once_and_is_stored_once() {
     });
     assert_eq!([site.list("q=prompt-").len(), site.list("tag=t").len()], [600, 1]);
     many.iter().flatten().for_each(|link| assert_eq!(site.read(link), *link));
-    site.wait_for_clicks(&link, 2);
+    site.wait_for_clicks(&link, 3);
     let history = items(&site.api, &format!("{}/history", path(&link)));
     assert_eq!((history.len(), &history[0]["actor_id"]), (1, &link["created_by"]));
 

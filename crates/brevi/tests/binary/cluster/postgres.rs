@@ -1,3 +1,4 @@
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use brevi_testkit::{Balancer, Proxy, ReservedPort};
@@ -14,6 +15,14 @@ fn with_replica() -> (Site, Postgres) {
 fn wait_for_replay(site: &Site, replica: &Postgres) {
     let end = "SELECT max(position) FROM changes";
     wait_until("the replica", || replica.run(end) == site.postgres().run(end));
+}
+
+/// A session that hangs in the `COPY` that `statements` end with.
+fn psql(site: &Site, statements: &str) -> Child {
+    let psql =
+        Command::new("psql").args([&site.postgres().url(), "-Xqc", statements]).stdin(Stdio::piped()).spawn();
+    wait_until("the copy", || site.postgres().run("SELECT count(*) FROM pg_stat_progress_copy") == "1");
+    psql.unwrap()
 }
 
 #[test]
@@ -116,16 +125,39 @@ fn the_breaker_opens_on_a_slow_database_and_closes_when_it_is_quick_again() {
 fn a_writer_that_hangs_in_the_middle_of_a_statement_loses_its_turn() {
     let site = Site::start(Store::postgres());
     let hang = "BEGIN; SELECT pg_advisory_xact_lock(x'627265766901'::bigint); COPY lapses FROM STDIN";
-    let mut psql = std::process::Command::new("psql");
-    let mut psql = psql
-        .args([&site.postgres().url(), "-Xqc", hang])
-        .stdin(std::process::Stdio::piped())
-        .spawn()
-        .unwrap();
-    let copying = "SELECT count(*) FROM pg_stat_progress_copy";
-    wait_until("the lock to be held", || site.postgres().run(copying) == "1");
+    let mut psql = psql(&site, hang);
     wait_until("a write", || site.api.post(LINKS, &json!({"url": to("a")})).status < 300);
     assert!(!psql.wait().unwrap().success());
+}
+
+#[test]
+fn a_statement_that_is_given_up_ends_on_the_server_too() {
+    let site = Site::start(Store::postgres());
+    let waiting = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%FROM slugs s%'";
+    let mut psql = psql(&site, "BEGIN; LOCK slugs; COPY lapses FROM STDIN");
+    assert_eq!(site.visit("/a").0, 503);
+    wait_until("no backend to be left waiting", || site.postgres().run(waiting) == "0");
+    psql.kill().and_then(|()| psql.wait()).unwrap();
+}
+
+#[test]
+fn a_link_is_not_reused_before_a_synchronous_replica_has_it() {
+    let store = Store::postgres();
+    let replica = store.postgres.as_ref().unwrap().synchronous_replica();
+    let site = super::broker::without_worker(instance(store));
+    let (link, waiting) =
+        (json!({"url": to("a")}), "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
+    for (api, status) in [(site.api.with("idempotency-key", "k"), 201), (site.api.clone(), 200)] {
+        api.post(LINKS, &link).json(status);
+        replica.freeze();
+        std::thread::scope(|scope| {
+            let again = scope.spawn(|| api.post(LINKS, &link).status);
+            wait_until("a wait for the replica", || site.postgres().run(waiting) != "0");
+            assert!(!again.is_finished());
+            replica.thaw();
+            assert_eq!(again.join().unwrap(), status);
+        });
+    }
 }
 
 #[test]

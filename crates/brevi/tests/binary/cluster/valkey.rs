@@ -95,6 +95,9 @@ fn entries_have_jittered_lifetimes_that_end_with_their_link() {
 
     wait_until("a leader", || site.api.metric("brevi_leader") == 1);
     assert_eq!(site.api.send("POST", &format!("{}/erase", path(&links[0])), "").status, 204);
+    let before = site.tiers(&site.server)[2];
+    (0..20).for_each(|_| assert_eq!(site.follow(&links[0]).0, 410));
+    assert_eq!(site.tiers(&site.server)[2], before + 1);
     wait_until("the erased link to leave", || key_of(&valkey, text(&links[0], "slug")).is_empty());
 }
 

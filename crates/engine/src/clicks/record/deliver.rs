@@ -100,11 +100,10 @@ impl Engine {
     }
 
     async fn store_clicks(&self, group: Arc<[Delivery]>) -> Result<()> {
-        let (now, oldest) = (self.clock().now(), group.iter().map(|delivery| delivery.made_at).min());
-        let append = move |sql: &_| group.iter().try_for_each(|delivery| journal::append(sql, delivery, now));
-        self.store.click_writer.write(append).await?;
-        oldest.into_iter().for_each(|made_at| self.late_clicks.note(made_at, self.clock().now()));
-        Ok(())
+        let clock = self.clock().clone();
+        let append =
+            move |sql: &_| group.iter().try_for_each(|delivery| journal::append(sql, delivery, clock.now()));
+        self.store.click_writer.write(append).await
     }
 }
 

@@ -85,6 +85,10 @@ impl World {
 
     /// Puts `facts` in the journal as one batch.
     async fn deliver(&mut self, facts: Vec<Fact>) {
+        self.deliver_made_at(facts, self.clock.now()).await;
+    }
+
+    async fn deliver_made_at(&mut self, facts: Vec<Fact>, made_at: Time) {
         let mut batch = Batch::default();
         for fact in &facts {
             let (link, owner) = self.links[fact.link];
@@ -105,7 +109,7 @@ impl World {
             source: 7,
             number,
             clicks: facts.len() as u64,
-            made_at: self.clock.now(),
+            made_at,
             batch: batch.encode(),
         }));
         self.facts.extend(facts);

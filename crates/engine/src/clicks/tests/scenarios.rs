@@ -101,6 +101,21 @@ fn workers_sort_stretches_side_by_side_and_a_lost_claim_lapses() {
 }
 
 #[test]
+fn a_batch_from_a_node_whose_clock_is_behind_costs_no_later_one() {
+    run(async {
+        let mut world = World::new(Store::sqlite(), 1).await;
+        let now = world.clock.now();
+        for written_at in [now, crate::Time(now.0 - 60_000_000), now] {
+            world.clock.set(written_at);
+            world.deliver(vec![Fact::new(0, NOW, 2)]).await;
+            world.clock.set(now);
+            world.engine.clone().fold_clicks_if_due().await.unwrap();
+        }
+        assert_eq!(stats(&world).await.figures.clicks, 3);
+    });
+}
+
+#[test]
 fn clicks_that_arrive_after_their_link_was_erased_are_erased_too() {
     run(async {
         let mut world = World::new(Store::sqlite(), 2).await;
@@ -108,14 +123,8 @@ fn clicks_that_arrive_after_their_link_was_erased_are_erased_too() {
         engine.erase_link(&world.callers[0], &world.id(0)).await.unwrap();
         world.pass(3600);
         engine.sweep_traces().await.unwrap();
-        world.deliver(vec![Fact::new(0, NOW, 2), Fact::new(1, NOW, 2)]).await;
-        let late = crate::clicks::journal::Delivery {
-            made_at,
-            batch: world.deliveries[0].batch.clone(),
-            ..*world.deliveries[0]
-        };
-        engine.store_sent_clicks(vec![&crate::clicks::format::encode(&late)]).await.unwrap();
-        engine.clone().sweep_again_if_late().await.unwrap();
+        world.deliver_made_at(vec![Fact::new(0, NOW, 2), Fact::new(1, NOW, 2)], made_at).await;
+        engine.note_late_clicks().await.unwrap();
         engine.sweep_traces().await.unwrap();
         assert_eq!(stats(&world).await.figures.clicks, 1);
     });

@@ -18,6 +18,11 @@ CREATE TABLE click_receipts (
     PRIMARY KEY (source, first_number)
 ) WITHOUT ROWID;
 
+-- Described in erasure.rs.
+CREATE TABLE late_batches (
+    made_at INTEGER PRIMARY KEY
+);
+
 -- The journal position through which clicks are in runs and counts, and through which workers have claimed it.
 CREATE TABLE click_fold (
     id INTEGER PRIMARY KEY CHECK (id = 1),
