@@ -48,6 +48,7 @@ export const phrases: Record<string, string | undefined> = {
   "link.deleted": "deleted {link}",
   "link.restored": "restored {link}",
   "link.used_up": "closed {link} at its click limit",
+  "link.expired": "closed {link} at its expiry",
   "link.shared": "shared the statistics of {link}",
   "link.unshared": "stopped sharing the statistics of {link}",
   "link.erased": "erased {link}",
