@@ -13,9 +13,10 @@ use crate::site::Site;
 use crate::traffic::destination;
 use crate::{Options, rounds};
 
-struct Creates<'a> {
-    key: &'a str,
-    made: usize,
+pub struct Creates<'a> {
+    pub key: &'a str,
+    pub made: usize,
+    pub is_deferred: bool,
 }
 
 impl Workload for Creates<'_> {
@@ -23,8 +24,9 @@ impl Workload for Creates<'_> {
         self.made += 1;
         let body = format!(r#"{{"url":"{}"}}"#, destination(self.made));
         let head = format!(
-            "Host: localhost\r\nAuthorization: Bearer {}\r\nContent-Type: application/json",
-            self.key
+            "Host: localhost\r\nAuthorization: Bearer {}\r\nContent-Type: application/json{}",
+            self.key,
+            if self.is_deferred { "\r\nPrefer: respond-async" } else { "" },
         );
         write!(out, "POST /api/v1/links HTTP/1.1\r\n{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len())
             .ok()?;
@@ -32,7 +34,7 @@ impl Workload for Creates<'_> {
     }
 
     fn is_right(&self, _: usize, head: &[u8]) -> bool {
-        head.starts_with(b"HTTP/1.1 201")
+        head.starts_with(if self.is_deferred { b"HTTP/1.1 202" } else { b"HTTP/1.1 201" })
     }
 }
 
@@ -61,7 +63,7 @@ pub fn run(options: &Options) -> Result<()> {
          CREATE INDEX links_by_url ON links (url)",
     )?;
     let (turn, mut made, mut creates) =
-        (Duration::from_secs(options.seconds), 0, Creates { key: &site.key, made: 0 });
+        (Duration::from_secs(options.seconds), 0, Creates { key: &site.key, made: 0, is_deferred: false });
     rounds::compare(
         options.rounds.unwrap_or(20),
         "bare loop",

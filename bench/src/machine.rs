@@ -50,6 +50,14 @@ pub fn server_core_time() -> Result<Duration> {
     Ok(Duration::from_secs(1) * busy / rustix::param::clock_ticks_per_second() as u32)
 }
 
+/// How long all of a process's threads have run, for themselves and in the kernel.
+pub fn process_time(pid: u32) -> Result<Duration> {
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat"))?;
+    let fields = stat.rsplit_once(") ").context("no fields")?.1.split(' ');
+    let ticks = fields.skip(11).take(2).map(str::parse::<u32>).sum::<Result<u32, _>>()?;
+    Ok(Duration::from_secs(1) * ticks / rustix::param::clock_ticks_per_second() as u32)
+}
+
 /// A line of a process's status, such as `VmRSS` or `RssAnon`, in MB.
 pub fn memory(pid: u32, name: &str) -> Result<f64> {
     let status = fs::read_to_string(format!("/proc/{pid}/status"))?;

@@ -1,6 +1,7 @@
 //! Brevi's benchmarks. The server and its database get one core, and the load gets another.
 
 mod accounts;
+mod cluster;
 mod creates;
 mod history;
 mod lists;
@@ -9,6 +10,7 @@ mod machine;
 mod nginx;
 mod redirects;
 mod rounds;
+mod services;
 mod site;
 mod smart;
 mod stats;
@@ -49,6 +51,18 @@ enum Benchmark {
     BigLink,
     /// Statistics and disk of a workspace with 100,000 links and 10,000,000 clicks
     Workspace,
+    /// Cached redirects with PostgreSQL, Valkey and RabbitMQ, beside those on SQLite
+    Cluster,
+    /// First visits, answered by the primary, a replica and Valkey
+    Tiers,
+    /// Creates with the services, synced and deferred, beside PostgreSQL alone
+    ClusterCreates,
+    /// A worker's clicks a second, from the queue to the end of the fold
+    Worker,
+    /// The time for an edit to reach three nodes, with Valkey and without
+    Edits,
+    /// The long fault test, on both cores. A round has each fault once
+    Faults,
 }
 
 #[derive(Parser)]
@@ -57,17 +71,22 @@ pub struct Options {
     /// Use a throwaway PostgreSQL, on the server's core, in place of SQLite
     #[arg(long)]
     postgres: bool,
-    /// How many times each side takes its turn [default: 20; 150 for visitors, 7 for stats]
+    /// How many times each side takes its turn [default: as in docs/performance.md]
     #[arg(long)]
     rounds: Option<usize>,
     /// The length of a turn
     #[arg(long, default_value_t = 2)]
     seconds: u64,
+    /// The seed of the fault test
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
 }
 
 fn main() -> Result<()> {
     let options = Options::parse();
-    machine::take_load_core()?;
+    if !matches!(options.benchmark, Benchmark::Faults) {
+        machine::take_load_core()?;
+    }
     match options.benchmark {
         Benchmark::Redirects => redirects::run(&options, Kind::Steady),
         Benchmark::Visitors => redirects::run(&options, Kind::Visitors),
@@ -83,5 +102,11 @@ fn main() -> Result<()> {
         Benchmark::Stats => stats::beside_rows(&options),
         Benchmark::BigLink => stats::big_link(&options),
         Benchmark::Workspace => stats::workspace(&options),
+        Benchmark::Cluster => cluster::redirects(&options),
+        Benchmark::Tiers => cluster::tiers(&options),
+        Benchmark::ClusterCreates => cluster::creates(&options),
+        Benchmark::Worker => cluster::worker(&options),
+        Benchmark::Edits => cluster::edits(&options),
+        Benchmark::Faults => cluster::faults(&options),
     }
 }

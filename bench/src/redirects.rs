@@ -11,7 +11,7 @@ use crate::site::{Link, Site};
 use crate::traffic::{Kind, Visits};
 use crate::{Options, load, rounds};
 
-const UNFOLDED: &str =
+pub const UNFOLDED: &str =
     "SELECT coalesce(sum(clicks), 0) FROM click_journal WHERE position > (SELECT done FROM click_fold)";
 
 pub fn run(options: &Options, kind: Kind) -> Result<()> {

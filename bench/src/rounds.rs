@@ -17,7 +17,7 @@ fn median(values: impl Iterator<Item = f64>) -> f64 {
 }
 
 /// All the turns as one, so that a slow turn counts in full. The p99 is the median turn's.
-fn total(turns: &[Turn]) -> Turn {
+pub fn total(turns: &[Turn]) -> Turn {
     Turn {
         requests: turns.iter().map(|turn| turn.requests).sum(),
         elapsed: turns.iter().map(|turn| turn.elapsed).sum(),

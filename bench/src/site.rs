@@ -1,6 +1,7 @@
 //! A release build of Brevi with default settings, on the server's core.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -24,14 +25,18 @@ pub struct Site {
     pub key: String,
 }
 
+pub fn program() -> Result<PathBuf> {
+    Ok(std::env::current_exe()?.with_file_name("../brevi"))
+}
+
 impl Site {
     pub fn start(options: &Options) -> Result<Self> {
-        let program = std::env::current_exe()?.with_file_name("../brevi");
-        Ok(on_server_core(|| {
-            let instance =
-                Instance::new(program, if options.postgres { Store::postgres() } else { Store::sqlite() });
-            Self { key: instance.admin_key(), server: instance.serve(), instance }
-        }))
+        Self::on(on_server_core(if options.postgres { Store::postgres } else { Store::sqlite }))
+    }
+
+    pub fn on(store: Store) -> Result<Self> {
+        let instance = Instance::new(program()?, store);
+        Ok(on_server_core(|| Self { key: instance.admin_key(), server: instance.serve(), instance }))
     }
 
     pub fn api(&self) -> Client {

@@ -8,7 +8,7 @@ use axum::{Json, Router};
 use hyper::StatusCode;
 use serde::Serialize;
 
-use crate::app::{App, Role};
+use crate::app::App;
 
 #[derive(Serialize)]
 struct Health {
@@ -29,8 +29,7 @@ pub fn routes() -> Router<Arc<App>> {
 
 /// A node that redirects stays ready without its store: taking it out would end the cached links too.
 fn is_ready(app: &App) -> bool {
-    !app.leaving.is_cancelled()
-        && (app.engine.is_in_touch() || matches!(app.role, Role::All | Role::Redirect))
+    !app.leaving.is_cancelled() && (app.engine.is_in_touch() || app.role.redirects())
 }
 
 fn report(app: &App, passes: bool) -> (StatusCode, Json<Health>) {

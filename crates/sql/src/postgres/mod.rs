@@ -29,6 +29,8 @@ use crate::{Error, Row, Value};
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(3);
 const CALL_TIMEOUT: Duration = Duration::from_secs(15);
 const MIGRATION_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
+/// Planning a read by key takes longer than running it, so that is done once, for tables that may grow.
+const BY_KEY: &str = "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off";
 /// A connection idle for this long is checked for a hang-up before it is used.
 const RECHECK_AFTER: Duration = Duration::from_millis(20);
 /// `COPY` takes one more round trip than pipelined inserts, so it pays only from this many rows.
@@ -69,7 +71,9 @@ impl Connection {
             broken: Cell::new(false),
         };
         // Otherwise the server would go on with each statement that was given up here, and use up its connections.
-        connection.script(&format!("SET statement_timeout = {}", time_limit(purpose).as_millis()))?;
+        let limit = format!("SET statement_timeout = {}", time_limit(purpose).as_millis());
+        connection
+            .script(&[limit.as_str(), if purpose == Purpose::LookUp { BY_KEY } else { "" }].join("; "))?;
         Ok(connection)
     }
 
