@@ -301,7 +301,16 @@ test("each section is accessible, on a phone and in the dark too", async ({ page
   ] as const) {
     await page.setViewportSize({ width, height: 800 });
     await page.emulateMedia({ colorScheme });
-    for (const section of ["Profile", "Security", "API keys", "Workspace", "Members", "Domains", "Plan"]) {
+    for (const section of [
+      "Profile",
+      "Security",
+      "API keys",
+      "Workspace",
+      "Members",
+      "Domains",
+      "Webhooks",
+      "Plan",
+    ]) {
       await open(page, section);
       await expect(
         page.getByRole("heading", { name: section === "Security" ? "Sessions" : section }).first(),

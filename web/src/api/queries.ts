@@ -72,6 +72,12 @@ export function useTags(): UseQueryResult<Schemas["Tag"][]> {
   return useQuery({ queryKey: ["tags"], queryFn: async () => (await read()).items, staleTime: 60_000 });
 }
 
+export const workspaceSettingsQuery = queryOptions({
+  queryKey: ["workspace settings"],
+  queryFn: () => call(api.GET("/api/v1/workspace/settings")),
+  staleTime: 60_000,
+});
+
 /** A list that is read a page at a time. Its `data` is all the items so far. */
 export function usePages<T>(
   queryKey: QueryKey,
@@ -79,6 +85,7 @@ export function usePages<T>(
     cursor: string | undefined,
     signal: AbortSignal,
   ) => Promise<{ items: T[]; next_cursor: string | null }>,
+  refetchInterval?: number,
 ): UseInfiniteQueryResult<T[]> {
   return useInfiniteQuery({
     queryKey,
@@ -87,6 +94,7 @@ export function usePages<T>(
     getNextPageParam: (page) => page.next_cursor,
     select: ({ pages }) => pages.flatMap((page) => page.items),
     placeholderData: keepPreviousData,
+    refetchInterval,
   });
 }
 

@@ -98,6 +98,42 @@ export function Checkbox({
   );
 }
 
+/** A checkbox for each of `options`, which are a value and what it means. */
+export function Choices({
+  name,
+  label,
+  options,
+  initial,
+}: {
+  name: string;
+  label: string;
+  options: [string, string][];
+  initial: string[];
+}): ReactNode {
+  const error = useFieldError(name);
+  return (
+    <fieldset className="flex flex-col gap-2">
+      <legend className="mb-2 font-medium">{label}</legend>
+      {options.map(([value, meaning]) => (
+        <Checkbox
+          key={value}
+          name={name}
+          value={value}
+          label={value}
+          hint={meaning}
+          defaultChecked={initial.includes(value)}
+          aria-invalid={Boolean(error)}
+        />
+      ))}
+      {error && (
+        <p role="alert" className="text-bad text-xs">
+          {error}
+        </p>
+      )}
+    </fieldset>
+  );
+}
+
 export function SearchBox({
   label,
   className = "",

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { ApiError, api, type Schemas } from "../../api/client";
 import { FormDialog } from "../../ui/Dialog";
 import type { Values } from "../../ui/Form";
-import { Input, Select } from "../../ui/fields";
+import { Checkbox, Input, Select } from "../../ui/fields";
 import { toast } from "../../ui/toasts";
 import { periodText } from "../audit/changes";
 import { usePlans } from "./parts";
@@ -22,13 +22,14 @@ function readLimits(values: Values): Schemas["LimitsPatch"] {
     expiry_days: count("expiry_days"),
     requests: rate("requests"),
     creations: rate("creations"),
+    verify: values.checked("verify"),
   };
 }
 
 /** Without `plan`, it makes one. */
 export function PlanDialog({ plan, onClose }: { plan?: Schemas["Plan"]; onClose: () => void }): ReactNode {
   const plans = usePlans().data;
-  const limits = plan?.limits ?? {};
+  const limits: Partial<Schemas["Limits"]> = plan?.limits ?? {};
   async function save(values: Values): Promise<void> {
     const name = plan?.name ?? values.text("name").trim();
     // One call both makes and changes a plan, so a name that is taken would overwrite its limits.
@@ -78,6 +79,12 @@ export function PlanDialog({ plan, onClose }: { plan?: Schemas["Plan"]; onClose:
         <RateLimit name="requests" label="Requests" rate={limits.requests} />
         <RateLimit name="creations" label="New links" rate={limits.creations} />
       </div>
+      <Checkbox
+        name="verify"
+        label="Verify every new destination"
+        hint="Brevi visits it first, and refuses one that does not answer."
+        defaultChecked={limits.verify}
+      />
     </FormDialog>
   );
 }

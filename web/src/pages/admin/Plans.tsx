@@ -58,6 +58,7 @@ function PlanRow({ plan }: { plan: Schemas["Plan"] }): ReactNode {
     "Link lifetime": shown(limits.expiry_days, (days) => plural(days, "day")),
     Requests: shown(limits.requests, rateText),
     "New links": shown(limits.creations, rateText),
+    Verification: limits.verify ? "Required" : "Optional",
   });
   return (
     <li className="p-4">
@@ -78,7 +79,7 @@ function PlanRow({ plan }: { plan: Schemas["Plan"] }): ReactNode {
           Edit
         </Button>
       </div>
-      <dl className="mt-3 grid grid-cols-2 gap-3 sm:grid-cols-3 xl:grid-cols-6">
+      <dl className="mt-3 grid grid-cols-2 gap-3 sm:grid-cols-3 xl:grid-cols-4">
         {figures.map(([label, text]) => (
           <div key={label}>
             <dt className="text-muted text-xs">{label}</dt>

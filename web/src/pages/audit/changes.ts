@@ -22,6 +22,7 @@ const labels: Record<string, string | undefined> = {
   signup: "Sign-up open",
   totp: "Two-step login",
   hint: "Key",
+  verify: "Verify destinations",
 };
 
 function isRecord(value: unknown): value is Record<string, unknown> {

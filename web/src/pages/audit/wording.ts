@@ -33,6 +33,7 @@ export const phrases: Record<string, string | undefined> = {
   "invitation.revoked": "revoked the invitation of {email|someone}",
   "workspace.created": "created the workspace {name}",
   "workspace.updated": "changed a workspace",
+  "workspace.settings_updated": "changed a workspace's settings",
   "workspace.erased": "erased a workspace",
   "member.added": "added {user} to a workspace",
   "member.updated": "changed the role of {user}",
@@ -41,6 +42,9 @@ export const phrases: Record<string, string | undefined> = {
   "domain.verified": "verified the domain {host}",
   "domain.updated": "changed the domain {host}",
   "domain.removed": "removed the domain {host}",
+  "webhook.created": "created a webhook to {host}",
+  "webhook.updated": "changed the webhook to {host}",
+  "webhook.deleted": "deleted the webhook to {host}",
   "utm_preset.set": "saved the UTM preset {name}",
   "utm_preset.deleted": "deleted the UTM preset {name}",
   "link.created": "created {link}",
@@ -70,6 +74,8 @@ function templateOf(entry: Entry): string {
     return valuesOf(entry.new).banned ? "banned {user}" : "lifted the ban on {user}";
   if (kind === "link.updated" && turned("disabled"))
     return valuesOf(entry.new).disabled ? "disabled {link}" : "enabled {link}";
+  if (kind === "webhook.updated" && turned("enabled"))
+    return `turned ${valuesOf(entry.new).enabled ? "on" : "off"} the webhook to {host}`;
   return phrases[kind] ?? kind;
 }
 

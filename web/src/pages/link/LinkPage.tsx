@@ -1,17 +1,18 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "@tanstack/react-router";
-import { ArrowLeft, ChartLine, QrCode } from "lucide-react";
+import { ArrowLeft, ChartLine, QrCode, Type } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api, byId, call, type Schemas } from "../../api/client";
 import { useAction, useMe } from "../../api/queries";
 import { enter } from "../../shell/session";
 import { Button, buttonClass, CopyButton } from "../../ui/Button";
-import { plural, readable, When } from "../../ui/format";
+import { dateTime, plural, readable, When } from "../../ui/format";
 import { PageTitle } from "../../ui/layout";
 import { Loaded, Note } from "../../ui/states";
 import { setDeleted } from "../links/changes";
 import { QrDialog } from "../links/QrDialog";
 import { Marks } from "../links/status";
+import { fetchTitle } from "../links/titles";
 import { Aliases } from "./Aliases";
 import { EditForm } from "./EditForm";
 import { Endings } from "./Endings";
@@ -41,6 +42,7 @@ function Details({ link }: { link: Schemas["Link"] }): ReactNode {
   const me = useMe();
   const [showsCode, setShowsCode] = useState(false);
   const restore = useAction(() => setDeleted([link.id], false));
+  const fetching = useAction(() => fetchTitle(link));
   const canEdit = me.can("links:write") && link.status !== "deleted";
   return (
     <>
@@ -51,6 +53,11 @@ function Details({ link }: { link: Schemas["Link"] }): ReactNode {
         <Button icon={<QrCode />} onClick={() => setShowsCode(true)}>
           QR code
         </Button>
+        {canEdit && (
+          <Button icon={<Type />} busy={fetching.isPending} onClick={() => fetching.mutate()}>
+            Fetch title
+          </Button>
+        )}
         <Link to="/analytics" search={{ link: link.id }} className={buttonClass()}>
           <ChartLine />
           {plural(link.clicks, "click")}
@@ -79,6 +86,12 @@ function Details({ link }: { link: Schemas["Link"] }): ReactNode {
               Restore it
             </button>
           )}
+        </Note>
+      )}
+      {link.broken && (
+        <Note tone="warn">
+          This link has been broken since {dateTime(link.broken.since)}: its destination {link.broken.reason}.
+          It still redirects. The mark goes when a check succeeds, or the destination is changed.
         </Note>
       )}
       <div className="grid items-start gap-4 lg:grid-cols-[minmax(0,1fr)_22rem]">

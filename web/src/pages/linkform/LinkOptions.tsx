@@ -1,5 +1,5 @@
 // Everything of a link but its destination. The common fields show, and the rest unfold.
-import { CalendarClock, Image, KeyRound, Megaphone, Settings2, Split } from "lucide-react";
+import { CalendarClock, Image, KeyRound, Megaphone, ScanSearch, Settings2, Split } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Schemas } from "../../api/client";
 import { Checkbox, Input, Textarea } from "../../ui/fields";
@@ -117,6 +117,28 @@ export function LinkOptions({ link, url = "" }: { link?: Schemas["Link"]; url?: 
           dir="auto"
           defaultValue={link?.preview?.description ?? ""}
         />
+      </Fold>
+      <Fold
+        title={link ? "Verification" : "Verification and title"}
+        icon={<ScanSearch />}
+        summary={link?.verify && "On"}
+      >
+        <p className="text-muted">
+          Brevi then visits the destination, which uses up one that is good for one visit only.
+        </p>
+        <Checkbox
+          name="verify"
+          label="Verify destinations"
+          hint="One that does not answer is refused, now and in later edits."
+          defaultChecked={link?.verify}
+        />
+        {!link && (
+          <Checkbox
+            name="fetch_title"
+            label="Fetch the title"
+            hint="If you give none, the page's own comes a moment later."
+          />
+        )}
       </Fold>
       <Fold title="More" icon={<Settings2 />}>
         <Checkbox

@@ -65,6 +65,9 @@ function fields(values: Values): Omit<Schemas["NewLink"], "url"> {
     password: values.text("password") || null,
     forward_query: values.checked("forward_query"),
     permanent: values.checked("permanent"),
+    verify: values.checked("verify"),
+    // Without it, the workspace's setting decides.
+    fetch_title: values.checked("fetch_title") || undefined,
     rules: JSON.parse(values.text("rules") || "[]"),
     preview: {
       title: values.optional("preview.title"),

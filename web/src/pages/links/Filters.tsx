@@ -1,5 +1,6 @@
+import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { useDomains, useTags } from "../../api/queries";
+import { useDomains, useTags, workspaceSettingsQuery } from "../../api/queries";
 import { SearchBox, Select } from "../../ui/fields";
 import { usePageState, useSearchText } from "../../ui/hooks";
 import { statuses } from "./status";
@@ -11,6 +12,7 @@ export function Filters(): ReactNode {
   const hosts = (useDomains().data ?? [])
     .filter((domain) => domain.status !== "pending")
     .map((domain) => domain.host);
+  const isChecked = useQuery(workspaceSettingsQuery).data?.check_links;
   const picker = (name: string, label: string, any: string, options: [string, string][]): ReactNode => (
     <Select
       bare
@@ -57,6 +59,11 @@ export function Filters(): ReactNode {
         "Any status",
         Object.entries(statuses).map(([status, { label }]) => [status, label]),
       )}
+      {(isChecked || state.broken) &&
+        picker("broken", "Health", "Broken or not", [
+          ["true", "Broken"],
+          ["false", "Not broken"],
+        ])}
       {picker("sort", "Order", "Newest", [["clicks", "Most clicks"]])}
     </search>
   );

@@ -1,5 +1,5 @@
 import { useNavigate } from "@tanstack/react-router";
-import { ArchiveRestore, ChartLine, Pause, Pencil, Play, QrCode, Trash2 } from "lucide-react";
+import { ArchiveRestore, ChartLine, Pause, Pencil, Play, QrCode, Trash2, Type } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Schemas } from "../../api/client";
 import { useAction, useMe } from "../../api/queries";
@@ -7,6 +7,7 @@ import { readable } from "../../ui/format";
 import { Menu, MenuDivider, MenuItem } from "../../ui/Menu";
 import { setDeleted, setDisabled } from "./changes";
 import { QrDialog } from "./QrDialog";
+import { fetchTitle } from "./titles";
 
 export function LinkMenu({ link }: { link: Schemas["Link"] }): ReactNode {
   const { id } = link;
@@ -34,6 +35,9 @@ export function LinkMenu({ link }: { link: Schemas["Link"] }): ReactNode {
         )}
         {canEdit && link.status !== "deleted" && (
           <>
+            <MenuItem icon={<Type />} onSelect={() => mutate(() => fetchTitle(link))}>
+              Fetch title
+            </MenuItem>
             <MenuItem
               icon={link.disabled ? <Play /> : <Pause />}
               onSelect={() => mutate(() => setDisabled([id], !link.disabled))}

@@ -14,8 +14,15 @@ import { useSparklines } from "./Sparkline";
 
 export function LinksPage(): ReactNode {
   const canEdit = useMe().can("links:write");
-  const [{ q, tag, domain, status, sort }, change] = usePageState();
-  const query = { q, tag, domain, status: status as Schemas["Status"], sort: sort as "clicks" };
+  const [{ q, tag, domain, status, broken, sort }, change] = usePageState();
+  const query = {
+    q,
+    tag,
+    domain,
+    status: status as Schemas["Status"],
+    broken: broken ? broken === "true" : undefined,
+    sort: sort as "clicks",
+  };
   const links = usePages(["links", query], (cursor, signal) =>
     call(api.GET("/api/v1/links", { params: { query: { ...query, cursor } }, signal })),
   );
@@ -25,9 +32,11 @@ export function LinksPage(): ReactNode {
   const toggle = (id: string): void =>
     setTicked(new Set(ticked.has(id) ? [...ticked].filter((other) => other !== id) : [...ticked, id]));
   const empty =
-    q || tag || domain || status ? (
+    q || tag || domain || status || broken ? (
       <Empty icon={<SearchX />} title="No link matches">
-        <Button onClick={() => change({ q: "", tag: "", domain: "", status: "" })}>Clear the filters</Button>
+        <Button onClick={() => change({ q: "", tag: "", domain: "", status: "", broken: "" })}>
+          Clear the filters
+        </Button>
       </Empty>
     ) : (
       <Empty icon={<Link2 />} title="No links yet">

@@ -10,6 +10,7 @@ import { usePageState } from "../../ui/hooks";
 import { Loading } from "../../ui/states";
 import { newLink } from "../linkform/values";
 import { Made, type Outcome } from "./Made";
+import { awaitNewTitles } from "./titles";
 
 const LinkOptions = lazy(async () => ({ default: (await import("../linkform/LinkOptions")).LinkOptions }));
 
@@ -50,6 +51,7 @@ export function NewLink(): ReactNode {
     );
     const outcome = { ...(await made), isCopied: await copied };
     setOutcome(outcome);
+    void awaitNewTitles(outcome.links, Boolean(requests[0]?.fetch_title));
     return outcome;
   }
   async function submit(values: Values): Promise<void> {

@@ -27,6 +27,11 @@ export function Marks({ link }: { link: Schemas["Link"] }): ReactNode {
     <>
       {link.status !== "active" && <Badge tone={tone}>{label}</Badge>}
       {link.domain_removed && <Badge tone="bad">Domain removed</Badge>}
+      {link.broken && (
+        <span title={`Its destination ${link.broken.reason}.`}>
+          <Badge tone="bad">Broken</Badge>
+        </span>
+      )}
       {marks.map(([Icon, text]) =>
         text ? (
           <span key={text} role="img" aria-label={text} title={text}>

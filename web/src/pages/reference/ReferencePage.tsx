@@ -45,7 +45,18 @@ export function ReferencePage(): ReactNode {
 }
 
 /** The file has no order of its own. Tags that are not here come last. */
-const order = ["links", "clicks", "tags", "domains", "workspace", "account", "auth", "admin", "instance"];
+const order = [
+  "links",
+  "clicks",
+  "tags",
+  "domains",
+  "webhooks",
+  "workspace",
+  "account",
+  "auth",
+  "admin",
+  "instance",
+];
 
 function tagOf(operation: Operation): string {
   return operation.tags?.[0] ?? "other";

@@ -3,8 +3,8 @@ import { api, call, root, type Schemas } from "../../api/client";
 import { useMe } from "../../api/queries";
 import { CopyBox } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
-import { useFieldError, type Values } from "../../ui/Form";
-import { Checkbox, Input, Select } from "../../ui/fields";
+import type { Values } from "../../ui/Form";
+import { Choices, Input, Select } from "../../ui/fields";
 import { Note } from "../../ui/states";
 import { type Closable, Outcome, Step } from "./dialogs";
 
@@ -14,7 +14,7 @@ const meanings: Record<Permission, string> = {
   "links:read": "List and read links",
   "links:write": "Make, edit and delete links",
   "stats:read": "Read statistics and clicks",
-  "workspace:manage": "Manage members and domains, and erase links",
+  "workspace:manage": "Manage members, domains and webhooks, and erase links",
   "account:manage": "Manage your keys, sessions and workspaces",
   "instance:read": "Read the links and statistics of every workspace",
   "instance:admin": "Everything that an admin can do",
@@ -43,7 +43,7 @@ function example({ key, scopes }: Schemas["NewKey"]): string {
 }
 
 export function NewKey({ onClose }: Closable): ReactNode {
-  const { workspace } = useMe();
+  const { workspace, permissions } = useMe();
   return (
     <Dialog title="New API key" onClose={onClose}>
       <Step
@@ -60,7 +60,12 @@ export function NewKey({ onClose }: Closable): ReactNode {
           autoComplete="off"
           required
         />
-        <Scopes />
+        <Choices
+          name="scopes"
+          label="Scopes"
+          options={permissions.map((scope) => [scope, meanings[scope]])}
+          initial={usual}
+        />
         <Select name="expires_at" label="Expires">
           <option value="">Never</option>
           {[7, 30, 90, 365].map((days) => (
@@ -71,31 +76,6 @@ export function NewKey({ onClose }: Closable): ReactNode {
         </Select>
       </Step>
     </Dialog>
-  );
-}
-
-function Scopes(): ReactNode {
-  const error = useFieldError("scopes");
-  return (
-    <fieldset className="flex flex-col gap-2">
-      <legend className="mb-2 font-medium">Scopes</legend>
-      {useMe().permissions.map((scope) => (
-        <Checkbox
-          key={scope}
-          name="scopes"
-          value={scope}
-          label={scope}
-          hint={meanings[scope]}
-          defaultChecked={usual.includes(scope)}
-          aria-invalid={Boolean(error)}
-        />
-      ))}
-      {error && (
-        <p role="alert" className="text-bad text-xs">
-          {error}
-        </p>
-      )}
-    </fieldset>
   );
 }
 

@@ -59,6 +59,9 @@ export function Plan(): ReactNode {
                 ? `Up to ${plural(plan.limits.expiry_days, "day")}`
                 : "As long as you like"}
             </Fact>
+            <Fact name="New destinations">
+              {plan.limits.verify ? "Have to answer when Brevi visits them" : "Are verified only if you ask"}
+            </Fact>
             {/* Rates are the caller's, and the API tells them only for the workspace's plan. */}
             {plan.name === user.plan ? (
               <>

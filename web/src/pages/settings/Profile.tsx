@@ -1,3 +1,4 @@
+import { Link } from "@tanstack/react-router";
 import { Bell, Bookmark, House } from "lucide-react";
 import type { ReactNode } from "react";
 import { api, call, type Schemas } from "../../api/client";
@@ -102,6 +103,22 @@ function Bookmarklet(): ReactNode {
   );
 }
 
+const remedy = "link mt-1 inline-block";
+
+/** Where what a notice tells of is put right. A notice does not say which workspace it is of. */
+const remedies: Partial<Record<Schemas["NoticeTopic"], ReactNode>> = {
+  broken_links: (
+    <Link to="/" search={{ broken: "true" }} className={remedy}>
+      This workspace's broken links
+    </Link>
+  ),
+  webhooks: (
+    <Link to="/settings/$section" params={{ section: "webhooks" }} className={remedy}>
+      This workspace's webhooks
+    </Link>
+  ),
+};
+
 function Notices(): ReactNode {
   const notices = usePages(["notices"], (cursor, signal) =>
     call(api.GET("/api/v1/me/notices", { params: { query: { cursor, limit: 5 } }, signal })),
@@ -112,13 +129,14 @@ function Notices(): ReactNode {
         query={notices}
         empty={
           <Empty icon={<Bell />} title="No notices">
-            Links that will soon expire, limits and changes to your security show here.
+            Links that are broken or will soon expire, webhooks that were turned off, limits and changes to
+            your security show here.
           </Empty>
         }
       >
         {(items) => (
           <Rows>
-            {items.map(({ id, subject, text, created_at }) => (
+            {items.map(({ id, topic, subject, text, created_at }) => (
               <li key={id} className="wrap-anywhere px-4 py-3">
                 <div className="flex flex-wrap items-baseline justify-between gap-x-3">
                   <span className="font-medium">{subject}</span>
@@ -127,6 +145,7 @@ function Notices(): ReactNode {
                   </span>
                 </div>
                 <p className="mt-0.5 whitespace-pre-line text-muted">{text}</p>
+                {remedies[topic]}
               </li>
             ))}
           </Rows>

@@ -10,6 +10,7 @@ import { Members } from "./Members";
 import { Plan } from "./Plan";
 import { Profile } from "./Profile";
 import { Security } from "./Security";
+import { Webhooks } from "./Webhooks";
 import { Workspace } from "./Workspace";
 
 interface Section {
@@ -34,6 +35,7 @@ const groups: [string, Section[]][] = [
       { name: "workspace", title: "Workspace", needs: "links:read", View: Workspace },
       { name: "members", title: "Members", needs: "links:read", View: Members },
       { name: "domains", title: "Domains", needs: "links:read", View: Domains },
+      { name: "webhooks", title: "Webhooks", needs: "workspace:manage", View: Webhooks },
       { name: "plan", title: "Plan", needs: "links:read", View: Plan },
     ],
   ],

@@ -11,6 +11,7 @@ import { Empty, Paged } from "../../ui/states";
 import { AuditRows } from "../audit/AuditRows";
 import { DialogButton } from "./dialogs";
 import { Fact, Facts } from "./Facts";
+import { Fetching } from "./Fetching";
 import { memberRoles } from "./roles";
 import { Tags } from "./Tags";
 import { UtmPresets } from "./UtmPresets";
@@ -50,6 +51,7 @@ export function Workspace(): ReactNode {
           <Fact name="Created">{dateTime(workspace.created_at)}</Fact>
         </Facts>
       </Card>
+      <Fetching />
       <Tags />
       <UtmPresets />
       {can("workspace:manage") && <Trail />}
@@ -82,8 +84,8 @@ function Erase(): ReactNode {
       action={() => api.DELETE("/api/v1/workspace").then(() => enter(undefined))}
     >
       <p className="text-muted">
-        Its deleted links and their clicks are erased, and its members, domains and API keys are removed. This
-        cannot be undone.
+        Its deleted links and their clicks are erased, and its members, domains, webhooks and API keys are
+        removed. This cannot be undone.
       </p>
       <Input
         label="Type its name to confirm"

@@ -5,7 +5,7 @@ import { Checkbox } from "../../ui/fields";
 export const memberRoles: Record<Schemas["MemberRole"], { name: string; meaning: string }> = {
   viewer: { name: "Viewer", meaning: "Reads links and statistics." },
   editor: { name: "Editor", meaning: "Also makes, edits and deletes links." },
-  owner: { name: "Owner", meaning: "Also manages members and domains, and erases links." },
+  owner: { name: "Owner", meaning: "Also manages members, domains and webhooks, and erases links." },
 };
 
 export function RoleChoice({ initial }: { initial: Schemas["MemberRole"] }): ReactNode {
