@@ -2,6 +2,9 @@
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::time::Duration;
+
+use ipnet::IpNet;
 
 use crate::{
     Alphabet, AmqpUrl, BaseUrl, Clock, OidcConfig, PostgresUrl, Sender, SmtpUrl, Storage, ValkeyUrl,
@@ -17,7 +20,11 @@ pub struct Config {
     pub base_url: BaseUrl,
     /// Where the dashboard and the API are, if not at the base URL.
     pub admin_url: Option<BaseUrl>,
-    /// For checking domains. `None` takes the system's.
+    /// Networks that are not public, and that fetches may reach all the same.
+    pub fetch_networks: Vec<IpNet>,
+    /// The time between two checks of a destination.
+    pub check_every: Duration,
+    /// For checking domains and for fetches. `None` takes the system's.
     pub dns_server: Option<SocketAddr>,
     /// What admins know this process by.
     pub node_name: String,
@@ -49,6 +56,8 @@ impl Config {
             spool: None,
             base_url,
             admin_url: None,
+            fetch_networks: Vec::new(),
+            check_every: crate::clock::DAY,
             dns_server: None,
             node_name: String::new(),
             allow_private_targets: false,

@@ -11,12 +11,16 @@ use tokio_util::task::TaskTracker;
 use crate::access::Standings;
 use crate::broker::Broker;
 use crate::changes::Follower;
+use crate::checks::Errands;
 use crate::clicks::{ReadCache, Recorder, Spool};
 use crate::codes::{CodeFormat, Lease};
 use crate::domains::Directory;
+use crate::fetch::{Fetcher, Shares};
+use crate::ids::WebhookId;
 use crate::instance::Instance;
 use crate::limits::Buckets;
-use crate::links::{CreateQueue, Deferrals};
+use crate::links::{CreateQueue, Stock};
+use crate::plans::RecentTerms;
 use crate::resolve::{LinkCache, TierCounts};
 use crate::signin::{Discovery, Hasher};
 use crate::slugs::Reserved;
@@ -46,12 +50,17 @@ pub struct Engine {
     pub(crate) cache: LinkCache,
     pub(crate) tier_counts: TierCounts,
     pub(crate) standings: Standings,
+    pub(crate) recent_terms: RecentTerms,
+    pub(crate) fetcher: Fetcher,
+    pub(crate) errands: Errands,
+    pub(crate) verifiers: Shares<u64>,
+    pub(crate) senders: Shares<WebhookId>,
     pub(crate) buckets: Buckets,
     pub(crate) hasher: Hasher,
     pub(crate) discovery: Discovery,
     pub(crate) follower: Follower,
     pub(crate) creates: CreateQueue,
-    pub(crate) deferrals: Deferrals,
+    pub(crate) stock: Stock,
     pub(crate) recorder: Recorder,
     pub(crate) clicks_read: Arc<ReadCache>,
     pub(crate) unknown_slugs: UnknownSlugs,
@@ -86,11 +95,16 @@ impl Engine {
             valkey: config.valkey.clone().map(|url| Valkey::new(url, &name)),
             broker: config.broker.clone().map(|url| Broker::new(url, &name)),
             spool: config.spool.clone().map(|(folder, bytes)| Spool::new(folder, bytes)),
+            recent_terms: RecentTerms::default(),
+            fetcher: Fetcher::new(&config),
+            errands: Errands::default(),
+            verifiers: Shares::default(),
+            senders: Shares::default(),
             lead: Lead::default(),
             buckets: Buckets::new(instance.bucket_key()),
             runtime: Handle::current(),
             tier_counts: TierCounts::default(),
-            deferrals: Deferrals::default(),
+            stock: Stock::default(),
             codec: instance.codec(),
             derivation_key: instance.derivation_key(),
             lot_key: instance.lot_key(),

@@ -104,6 +104,10 @@ impl Engine {
                 Trace::User(user) => user.to_string(),
             });
         }
+        for (workspace, links) in &links {
+            self.strip_deliveries(*workspace, Arc::new(links.iter().map(LinkId::to_string).collect()))
+                .await?;
+        }
         self.drop_clicks(
             links.into_iter().map(|(workspace, links)| (workspace, Links::only(links))).collect(),
         )

@@ -12,6 +12,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Code {
     InvalidRequest,
     InvalidUrl,
+    DestinationUnreachable,
     InvalidSlug,
     SlugReserved,
     SlugTaken,

@@ -129,6 +129,11 @@ impl Engine {
         self.read(move |engine, sql| engine.earlier_reply(sql, &attempt)).await
     }
 
+    /// Keeps work that reaches outside from being done again for a key that has a reply. A replay outranks this refusal.
+    pub(crate) async fn refuse_repeat(self: &Arc<Self>, caller: &Caller) -> Result<()> {
+        self.replay::<()>(Attempt::new(caller, &"another request")?).await.map(drop)
+    }
+
     /// The reply that is stored for `attempt`. It is an error if its key was used for something else.
     fn earlier_reply<T: Replayable>(&self, sql: &Sql, attempt: &Attempt) -> Result<Option<T>> {
         let earlier = sql.optional(

@@ -76,6 +76,8 @@ ids! {
     InvitationId = "inv_";
     NoticeId = "ntc_";
     ChangeId = "chg_";
+    WebhookId = "whk_";
+    DeliveryId = "msg_";
     RequestId = "req_";
 }
 

@@ -10,6 +10,7 @@ mod base_url;
 mod broker;
 mod by_text;
 mod changes;
+mod checks;
 mod clicks;
 mod clock;
 mod codes;
@@ -20,6 +21,7 @@ mod domains;
 mod engine;
 mod erasure;
 mod error;
+mod fetch;
 mod health;
 mod idempotency;
 mod ids;
@@ -45,6 +47,7 @@ mod top;
 mod transfer;
 mod upkeep;
 mod valkey;
+mod webhooks;
 mod workspaces;
 
 pub use access::{Caller, Credentials, MemberRole, Origin, Permission, Purpose, Role};
@@ -87,7 +90,8 @@ pub use stats::{
 pub use store::{Storage, copy_to_postgres};
 pub use transfer::{ClickExport, DateOrder, Format, ImportOptions, ImportReport};
 pub use valkey::ValkeyUrl;
+pub use webhooks::{Delivery, DeliveryDetail, DeliveryQuery, MadeWebhook, NewWebhook, Webhook, WebhookPatch};
 pub use workspaces::{
     Invitation, InvitationPreview, InvitationToken, Member, MemberInvitation, MemberPatch, NewInvitation,
-    Usage, UserInvitation, Workspace, WorkspaceName, WorkspaceQuery,
+    Usage, UserInvitation, Workspace, WorkspaceName, WorkspaceQuery, WorkspaceSettings,
 };

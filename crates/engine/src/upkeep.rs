@@ -95,6 +95,12 @@ impl Engine {
         self.repeat_alone("clearing old rows", 60 * SECOND, Self::forget_old_rows);
         self.repeat_alone("sending mail", SECOND / 2, Self::send_mail);
         self.repeat_alone("reminding of expiries", SECOND, Self::remind_of_expiries);
+        self.repeat_alone("fetching destinations", SECOND / 4, Self::start_errands);
+        self.repeat_alone("planning checks", SECOND, Self::plan_checks);
+        self.repeat_alone("telling of broken links", SECOND, Self::tell_of_broken_links);
+        self.repeat_alone("gathering events for webhooks", SECOND / 2, Self::gather_link_events);
+        self.repeat_alone("gathering clicks for webhooks", 2 * SECOND, Self::gather_clicks);
+        self.repeat_alone("sending webhooks", SECOND / 2, Self::send_webhooks);
         self.repeat_alone("logging expiries", SECOND, Self::log_expiries);
         self.repeat_alone(
             "lifting expiries",

@@ -16,6 +16,7 @@ mod rabbit;
 mod server;
 mod smtp;
 mod valkey;
+mod website;
 
 use std::net::TcpListener;
 use std::path::PathBuf;
@@ -32,6 +33,7 @@ pub use rabbit::Rabbit;
 pub use server::Server;
 pub use smtp::{Mail, Smtp};
 pub use valkey::{Sentinel, Valkey, ValkeyCluster};
+pub use website::{Asked, Page, Website};
 
 /// Long enough for a loaded machine. Tests wait for conditions, so it is only spent on failure.
 pub const PATIENCE: Duration = Duration::from_secs(60);

@@ -26,6 +26,15 @@ impl Peer {
 
     /// dnsmasq, which knows only these TXT records under `example`, and asks no other server.
     pub fn dns(port: u16, records: &[(&str, &str)]) -> Self {
+        Self::dnsmasq(port, records.iter().map(|(name, value)| format!("--txt-record={name},{value}")))
+    }
+
+    /// The same with addresses, each written `name/address`. A name covers its subdomains.
+    pub fn dns_with_hosts(port: u16, hosts: &[&str]) -> Self {
+        Self::dnsmasq(port, hosts.iter().map(|host| format!("--address=/{host}")))
+    }
+
+    fn dnsmasq(port: u16, records: impl Iterator<Item = String>) -> Self {
         let mut command = Command::new("dnsmasq");
         command.env("PATH", format!("{}:/usr/sbin", std::env::var("PATH").unwrap_or_default()));
         command.args([
@@ -37,10 +46,7 @@ impl Peer {
             "--bind-interfaces",
         ]);
         command.args(["--listen-address=127.0.0.1", &format!("--port={port}")]);
-        Self::start(
-            command.args(records.iter().map(|(name, value)| format!("--txt-record={name},{value}"))),
-            port,
-        )
+        Self::start(command.args(records), port)
     }
 
     /// npm's `oidc-provider`, with the client `brevi`.

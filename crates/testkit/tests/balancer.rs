@@ -21,6 +21,7 @@ fn nodes() -> ([u16; 3], Receiver<String>) {
                 if head.contains("/silence") {
                     let _ = sender.send(head);
                 } else {
+                    let head = if head.contains("/health") { r#"{"database":"up"}"#.into() } else { head };
                     let length = head.len();
                     let reply = format!(
                         "HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: {length}\r\n\r\n{head}"

@@ -90,6 +90,7 @@ fn status(code: Code) -> StatusCode {
     match code {
         Code::InvalidRequest
         | Code::InvalidUrl
+        | Code::DestinationUnreachable
         | Code::InvalidSlug
         | Code::SlugReserved
         | Code::InvalidToken => StatusCode::BAD_REQUEST,

@@ -26,8 +26,8 @@ use self::watchdog::Order;
 use crate::app::App;
 
 const MAX_CONNECTIONS: u64 = 50_000;
-/// File descriptors kept back from clients, for the databases and logs.
-const SPARE_FILES: u64 = 128;
+/// File descriptors kept back from clients, for the databases, fetches and logs.
+const SPARE_FILES: u64 = 224;
 /// With the engine's own stop, this fits the 30 s that orchestrators allow by default.
 const DRAIN_PATIENCE: Duration = Duration::from_secs(20);
 

@@ -5,12 +5,14 @@ mod values;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use brevi_engine::{
     Alphabet, AmqpUrl, BaseUrl, Clock, Config, Issuer, OidcConfig, PostgresUrl, Sender, SmtpUrl, Storage,
     ValkeyUrl,
 };
+use ipnet::IpNet;
 
 pub use self::sources::{Setting, Sources, flags};
 use self::values::{Address, Within};
@@ -51,7 +53,7 @@ settings! {
     /// The address of the dashboard and the API, if it is not the base URL. Without an admin port, they are
     /// served only to requests for its host.
     admin_url: Option<BaseUrl>;
-    /// The DNS server that domains are verified with, such as `192.0.2.53:53`. Without it, the system's.
+    /// The DNS server for verifying domains and for fetches, such as `192.0.2.53:53`. Without it, the system's.
     dns_server: Option<Address>;
     /// A `postgres://` URL, which may list several hosts. Without it, SQLite in the data folder.
     database_url: Option<PostgresUrl>, secret;
@@ -68,6 +70,11 @@ settings! {
     drain_secs: Within<0, 600> = "0";
     /// Whether links may lead to loopback, private and link-local hosts.
     allow_private_targets: bool = "false";
+    /// Private networks, such as `10.1.0.0/16`, that webhooks and fetches of destinations may reach. Any user can then
+    /// have requests sent there.
+    fetch_networks: Vec<IpNet>;
+    /// Seconds between two checks of a destination, in the workspaces that have checks on.
+    check_every_secs: Within<1, 31_536_000> = "86400";
     /// The memory for cached links, in MiB.
     cache_mb: Within<1, 1_000_000> = "192";
     /// The length of generated codes. It is fixed at the first start, at 7 unless set.
@@ -143,6 +150,8 @@ impl Settings {
             base_url: self.base_url.clone().map_or_else(|| local(address), Ok)?,
             admin_url: self.admin_url.clone().map(Ok).or_else(|| admin_address.map(local)).transpose()?,
             dns_server: self.dns_server.as_ref().map(|server| server.0),
+            fetch_networks: self.fetch_networks.clone(),
+            check_every: Duration::from_secs(self.check_every_secs.0),
             allow_private_targets: self.allow_private_targets,
             reserved_slugs: self.reserved_slugs.clone(),
             cache_bytes: self.cache_mb.0 << 20,

@@ -1,9 +1,10 @@
 //! Reads the text of a setting as each type that settings have.
 
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
 use brevi_engine::{Alphabet, AmqpUrl, BaseUrl, Issuer, PostgresUrl, Sender, SmtpUrl, ValkeyUrl};
+use ipnet::IpNet;
 
 use crate::redirect::Proxies;
 use crate::rest::WebOrigin;
@@ -45,6 +46,13 @@ impl Parse for bool {
             "false" | "0" | "no" | "off" => Ok(false),
             _ => Err("it must be true or false".into()),
         }
+    }
+}
+
+impl Parse for IpNet {
+    fn parse(text: &str) -> Result<Self, String> {
+        let network = text.parse().or_else(|_| text.parse::<IpAddr>().map(Self::from));
+        network.map_err(|_| "it must list addresses or CIDR ranges, such as 10.1.0.0/16".into())
     }
 }
 

@@ -9,6 +9,7 @@ mod connections;
 mod dashboard;
 mod destinations;
 mod durability;
+mod fetching;
 mod idempotency;
 mod links;
 mod listing;

@@ -28,6 +28,14 @@ impl Site {
         Self { api: server.client(&key), visitor: server.visitor(), server, instance, key }
     }
 
+    /// A site whose node does no upkeep, once that has all its services.
+    pub fn without_worker(instance: Instance) -> Self {
+        let (key, server) =
+            (instance.admin_key(), Server::start(instance.command(&[], &["serve", "--role", "api"])));
+        wait_until("its services", || server.visitor().get("/health").text.contains(r#""status":"ok""#));
+        Self { api: server.client(&key), visitor: server.visitor(), server, instance, key }
+    }
+
     /// Starts another server in place of one that has ended.
     pub fn serve_again(&mut self) {
         self.server = self.instance.serve();

@@ -55,6 +55,10 @@ impl Default for Standings {
 }
 
 impl Standings {
+    pub(crate) fn era(&self) -> u64 {
+        self.era.load(SeqCst)
+    }
+
     pub(crate) fn forget_all(&self) {
         self.era.fetch_add(1, SeqCst);
     }
@@ -113,7 +117,7 @@ impl Engine {
         let name = secrets::hash(
             &[if is_cookie { "cookie" } else { "" }, secret, workspace.unwrap_or_default()].join("\n"),
         );
-        let (asked, era, now) = (Instant::now(), self.standings.era.load(SeqCst), self.clock().now());
+        let (asked, era, now) = (Instant::now(), self.standings.era(), self.clock().now());
         if let Some((standing, read, its_era)) = self.standings.cache.get(&name)
             && its_era == era
             && asked - read < TRUST_FOR

@@ -1,4 +1,4 @@
-//! Publishes what happens to links to the broker's topic exchange, at least once and in order.
+//! What happens to links as events, and their publishing to the broker, at least once and in order.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,12 +7,13 @@ use backon::Retryable;
 use brevi_sql::{Sql, columns, values};
 use serde::Serialize;
 
-use super::Kind;
+use super::{Kind, Mark};
 use crate::broker::Message;
 use crate::clock::Moment;
 use crate::ids::{LinkId, WorkspaceId};
 use crate::links::Outline;
 use crate::upkeep::pauses;
+use crate::webhooks::EventType;
 use crate::{Engine, Error, Result};
 
 const VERSION: u8 = 1;
@@ -28,24 +29,30 @@ struct Happening {
 }
 
 #[derive(Serialize)]
-struct Event<'a> {
+pub(crate) struct Event {
     version: u8,
     id: String,
-    r#type: &'static str,
-    sequence: i64,
-    time: Moment,
-    workspace_id: Option<WorkspaceId>,
-    link_id: LinkId,
-    /// As it is when the event is sent. `None` once it is erased.
-    link: Option<&'a Outline>,
+    pub r#type: EventType,
+    pub time: Moment,
+    #[serde(flatten)]
+    pub data: EventData,
 }
 
-fn type_of(kind: Kind) -> Option<&'static str> {
+#[derive(Serialize)]
+pub(crate) struct EventData {
+    sequence: i64,
+    workspace_id: Option<WorkspaceId>,
+    pub link_id: LinkId,
+    /// As it is when the event is made. `None` once it is erased.
+    link: Option<Outline>,
+}
+
+fn type_of(kind: Kind) -> Option<EventType> {
     match kind {
-        Kind::LinkCreated => Some("url.created"),
-        Kind::LinkUpdated | Kind::LinkRestored => Some("url.updated"),
-        Kind::LinkDeleted | Kind::LinkErased => Some("url.deleted"),
-        Kind::LinkExpired | Kind::LinkUsedUp => Some("url.expired"),
+        Kind::LinkCreated => Some(EventType::Created),
+        Kind::LinkUpdated | Kind::LinkRestored => Some(EventType::Updated),
+        Kind::LinkDeleted | Kind::LinkErased => Some(EventType::Deleted),
+        Kind::LinkExpired | Kind::LinkUsedUp => Some(EventType::Expired),
         _ => None,
     }
 }
@@ -79,40 +86,56 @@ impl Engine {
             // After a rewind the cursor is elsewhere, and stays there.
             let advance = "UPDATE event_cursor SET position = $2 WHERE position = $1
                 AND EXISTS (SELECT 1 FROM changes WHERE position = $2 AND token = $3)";
-            self.write(move |_, sql| Ok(sql.execute(advance, &values![first, last.0, last.1])?)).await?;
-            if last.0 - first < ENTRIES_A_PAGE {
+            self.write(move |_, sql| Ok(sql.execute(advance, &values![first, last.position, last.token])?))
+                .await?;
+            if last.position - first < ENTRIES_A_PAGE {
                 break;
             }
         }
         Ok(())
     }
 
-    /// The cursor, the position and token to move it to, and the events in between.
-    #[expect(clippy::type_complexity)]
-    fn next_events(&self, sql: &Sql) -> Result<Option<(i64, (i64, i64), Vec<Message>)>> {
+    /// The cursor, the place to move it to, and the events in between.
+    fn next_events(&self, sql: &Sql) -> Result<Option<(i64, Mark, Vec<Message>)>> {
         let Some(first) = cursor(sql)? else { return Ok(None) };
-        let entries = sql.all(
-            "SELECT position, token, kind, made_at, workspace_id, link_id FROM changes WHERE position > $1
-             ORDER BY position LIMIT $2",
-            &values![first, ENTRIES_A_PAGE],
-            |row| Ok(columns!(row => Happening { position, token, kind, time, workspace, link })),
-        )?;
-        let Some(last) = entries.last() else { return Ok(None) };
-        let links = self.outlines(sql, entries.iter().filter_map(|entry| entry.link).collect())?;
-        let message = |entry: &Happening| {
-            let event = Event {
-                version: VERSION,
-                id: format!("evt_{:016x}{:016x}", entry.position, entry.token),
-                r#type: type_of(entry.kind)?,
-                sequence: entry.position,
-                time: entry.time,
-                workspace_id: entry.workspace,
-                link_id: entry.link?,
-                link: links.get(&entry.link?),
-            };
-            Some(Message::event(event.r#type, &event.id, serde_json::to_vec(&event).ok()?))
+        let message = |event: &Event| {
+            Some(Message::event(event.r#type.as_str(), &event.id, serde_json::to_vec(event).ok()?))
         };
-        Ok(Some((first, (last.position, last.token), entries.iter().filter_map(message).collect())))
+        Ok(self
+            .events_after(sql, first, None)?
+            .map(|(last, events)| (first, last, events.iter().filter_map(message).collect())))
+    }
+
+    /// The events of the log's next page, of one workspace or all, and where that page ends.
+    pub(crate) fn events_after(
+        &self,
+        sql: &Sql,
+        position: i64,
+        workspace: Option<WorkspaceId>,
+    ) -> Result<Option<(Mark, Vec<Event>)>> {
+        let statement = format!(
+            "SELECT position, token, kind, made_at, workspace_id, link_id FROM changes WHERE position > $1 {}
+             ORDER BY position LIMIT $2",
+            if workspace.is_some() { "AND workspace_id = $3" } else { "" }
+        );
+        let params =
+            Vec::from_iter(values![position, ENTRIES_A_PAGE].into_iter().chain(workspace.map(Into::into)));
+        let entries = sql.all(&statement, &params, |row| {
+            Ok(columns!(row => Happening { position, token, kind, time, workspace, link }))
+        })?;
+        let Some(&Happening { position, token, .. }) = entries.last() else { return Ok(None) };
+        let links = self.outlines(sql, entries.iter().filter_map(|entry| entry.link).collect())?;
+        let event = |entry: &Happening| {
+            let (sequence, workspace_id, link_id) = (entry.position, entry.workspace, entry.link?);
+            Some(Event {
+                version: VERSION,
+                id: format!("evt_{sequence:016x}{:016x}", entry.token),
+                r#type: type_of(entry.kind)?,
+                time: entry.time,
+                data: EventData { sequence, workspace_id, link_id, link: links.get(&link_id).cloned() },
+            })
+        };
+        Ok(Some((Mark { position, token }, entries.iter().filter_map(event).collect())))
     }
 }
 

@@ -19,6 +19,7 @@ const FOLD_AT_CLICKS: i64 = 250_000;
 const FOLD_AT_AGE: Duration = Duration::from_secs(10);
 /// How long a folded batch stays, for live streams to read.
 const KEEP_FOLDED: Duration = Duration::from_secs(3);
+const KEEP_FOR_WEBHOOKS: Duration = Duration::from_secs(3600);
 /// If the fold stands still for this long, all claims lapse.
 const CLAIM_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -30,9 +31,10 @@ impl Engine {
         while let Some(stretch) = self.claim_stretch().await? {
             self.fold(stretch).await?;
         }
-        let now = self.clock().now();
-        let stale = "FROM click_journal WHERE position <= (SELECT done FROM click_fold) AND written_at < $1";
-        let cutoff = move || values![now.minus(KEEP_FOLDED)];
+        let (now, awaited) = (self.clock().now(), self.clicks_awaited_after().await?.unwrap_or(i64::MAX));
+        let stale = "FROM click_journal WHERE position <= (SELECT done FROM click_fold)
+            AND written_at < $1 AND (position <= $2 OR written_at < $3)";
+        let cutoff = move || values![now.minus(KEEP_FOLDED), awaited, now.minus(KEEP_FOR_WEBHOOKS)];
         let find = move |sql: &Sql| sql.value::<i64>(&format!("SELECT position {stale} LIMIT 1"), &cutoff());
         if self.store.click_upkeep.read(find).await?.is_some() {
             self.store

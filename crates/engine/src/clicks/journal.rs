@@ -106,14 +106,14 @@ impl Entry {
 }
 
 impl ReadCache {
-    /// Hands over each batch after `position`, and returns the position of the last.
+    /// Hands over each batch of `stretch`, which leaves out its start, and returns the position of the last.
     pub(super) fn for_each_batch(
         &self,
         sql: &Sql,
-        position: i64,
+        (position, end): (i64, i64),
         mut each: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<i64> {
-        let entries = entries(sql, position, i64::MAX)?;
+        let entries = entries(sql, position, end - position)?;
         for entry in &entries {
             let read = || entry.batch(sql).map(Arc::new).map(|batch| (batch.clone(), batch.len()));
             each(&self.batches.get(entry.name, read)?)?;

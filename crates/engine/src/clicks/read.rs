@@ -26,7 +26,7 @@ pub(crate) type Days<'a> = BTreeMap<u32, Vec<Scan<'a>>>;
 
 /// `sql` must be in a snapshot for as long as the result is used.
 pub(crate) fn days<'a>(engine: &Engine, sql: &Sql, selection: &'a Selection) -> Result<Days<'a>> {
-    let (mut days, _) = journal_after(engine, sql, selection, journal::folded(sql)?)?;
+    let (mut days, _) = journal_after(engine, sql, selection, (journal::folded(sql)?, i64::MAX))?;
     let seconds = &selection.seconds;
     for run in
         table::list(sql, selection.workspace, seconds.start / DAY..=seconds.end.saturating_sub(1) / DAY)?
@@ -46,15 +46,15 @@ pub(crate) fn journal_end(sql: &Sql) -> Result<i64> {
     journal::last_position(sql)
 }
 
-/// What came into the journal after `position`, and the position of the last of it.
+/// What came into the journal after the first position and through the second, and the position of the last of it.
 pub(crate) fn journal_after<'a>(
     engine: &Engine,
     sql: &Sql,
     selection: &'a Selection,
-    position: i64,
+    stretch: (i64, i64),
 ) -> Result<(Days<'a>, i64)> {
     let (mut piles, mut clicks) = (Piles::default(), 0);
-    let end = engine.clicks_read.for_each_batch(sql, position, |batch| {
+    let end = engine.clicks_read.for_each_batch(sql, stretch, |batch| {
         let (names, columns) = Batch::parse(batch)?;
         let rows = selection.batch_rows(&columns);
         clicks += rows.len();

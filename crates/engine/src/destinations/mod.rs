@@ -1,6 +1,6 @@
 //! Destinations: parsed and serialised once by the WHATWG rules, and never rewritten otherwise.
 
-mod private;
+pub(crate) mod private;
 pub(crate) mod query;
 
 use serde::{Deserialize, Serialize};

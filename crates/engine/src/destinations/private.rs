@@ -16,7 +16,7 @@ pub(super) fn is_private(host: &Host<&str>) -> bool {
     }
 }
 
-fn is_private_v4(address: Ipv4Addr) -> bool {
+pub(crate) fn is_private_v4(address: Ipv4Addr) -> bool {
     // "This network" (RFC 1122) and carrier-grade NAT (RFC 6598).
     let is_other_local = matches!(address.octets(), [0, ..] | [100, 64..=127, ..]);
     address.is_loopback()

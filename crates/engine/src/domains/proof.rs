@@ -2,9 +2,6 @@
 
 use std::time::Duration;
 
-use hickory_resolver::Resolver;
-use hickory_resolver::config::{NameServerConfig, ResolverConfig};
-use hickory_resolver::net::runtime::TokioRuntimeProvider;
 use hickory_resolver::proto::rr::RData;
 
 use super::{Domain, TxtRecord};
@@ -28,19 +25,9 @@ impl Engine {
                 ..Error::new(Code::Unavailable, format!("the DNS lookup of {name} failed; try again shortly"))
             }
         };
-        let builder = match self.config.dns_server {
-            None => Resolver::builder_tokio().map_err(|error| failed(error.to_string()))?,
-            Some(address) => {
-                let mut server = NameServerConfig::udp_and_tcp(address.ip());
-                server.connections.iter_mut().for_each(|connection| connection.port = address.port());
-                Resolver::builder_with_config(
-                    ResolverConfig::from_name_servers(vec![server]),
-                    TokioRuntimeProvider::default(),
-                )
-            }
-        };
         // A resolver of its own has no cache, so a record that has just been made is seen.
-        let resolver = builder.build().map_err(|error| failed(error.to_string()))?;
+        let resolver =
+            crate::fetch::resolver(self.config.dns_server).map_err(|error| failed(error.to_string()))?;
         let lookup =
             tokio::time::timeout(Duration::from_secs(8), resolver.txt_lookup(format!("{name}."))).await;
         let records = match lookup.map_err(|late| failed(late.to_string()))? {

@@ -31,6 +31,7 @@ named! {
         Passwords = "passwords",
         Mail = "mail",
         Lookups = "lookups",
+        Fetches = "fetches",
     }
 }
 
@@ -51,6 +52,7 @@ impl Headroom {
             Class::Invitations => "invitations",
             Class::Unauthenticated => "requests from this address that are not signed in",
             Class::Lookups => "DNS lookups",
+            Class::Fetches => "destinations to verify",
             Class::Attempts | Class::Passwords => "failed attempts",
             Class::Mail => "requests for mail",
         };

@@ -110,11 +110,9 @@ impl Engine {
         let place = self.place(sql, record.workspace, host.as_deref())?.ok_or_else(Error::unusable_domain)?;
         let name = LinkName { place, is_custom: own.is_custom || slug != own.slug, slug, is_removed: false };
         // A destination may be older than the domain that it is on.
-        let (short_url, options) = (self.alias(&name).short_url, &record.fields.options);
-        let own_urls = [Some(&record.fields.url), options.fallback_url.as_ref()].into_iter().flatten();
-        let mut urls =
-            own_urls.map(|url| url.as_str()).chain(options.rules.iter().flat_map(|rule| rule.urls()));
-        if urls.any(|url| address(url).eq_ignore_ascii_case(address(&short_url))) {
+        let short_url = self.alias(&name).short_url;
+        if record.fields.destinations().any(|(_, url)| address(url).eq_ignore_ascii_case(address(&short_url)))
+        {
             return Err(Error::invalid(
                 "slug",
                 "the link leads to this address, and would redirect to itself",

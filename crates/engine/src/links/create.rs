@@ -19,6 +19,7 @@ pub(super) struct Draft {
     pub host: Option<String>,
     pub slug: Option<Slug>,
     pub fields: Fields,
+    pub wants_title: Option<bool>,
 }
 
 impl Draft {
@@ -33,9 +34,7 @@ impl Engine {
     pub async fn create_link(self: &Arc<Self>, caller: &Caller, request: NewLink) -> Result<Created> {
         caller.require(Permission::ChangeLinks)?;
         let attempt = Attempt::new(caller, &("create", &request))?;
-        let mut requests = [Ok(request)];
-        self.prepare(caller, &mut requests).await?;
-        let [draft] = requests.map(|request| self.draft(caller, request?));
+        let draft = self.verified_draft(caller, request).await?;
         let mut outcome = if attempt.is_none() {
             vec![self.creates.submit(draft?).await]
         } else {
@@ -71,10 +70,11 @@ impl Engine {
             crate::aside(move || Ok((Attempt::new(&maker, &("create many", &requests))?, requests, maker)))
                 .await?;
         self.prepare(caller, &mut requests).await?;
-        let drafts = crate::aside(move || {
+        let mut drafts: Vec<_> = crate::aside(move || {
             Ok(requests.into_iter().map(|request| engine.draft(&maker, request?)).collect())
         })
         .await?;
+        self.verify_drafts(caller, &mut drafts).await?;
         let mut outcomes = self
             .write(move |engine, sql| engine.once(sql, attempt, || engine.insert_links(sql, drafts)))
             .await?;
@@ -82,12 +82,34 @@ impl Engine {
         Ok(outcomes)
     }
 
-    /// Does the part of the checks that has to wait: for hashes, and for the workspace's presets.
-    pub(super) async fn prepare(
+    /// The inner error is the request's own, which a replay comes before.
+    pub(super) async fn verified_draft(
         self: &Arc<Self>,
         caller: &Caller,
-        requests: &mut [Result<NewLink>],
-    ) -> Result<()> {
+        request: NewLink,
+    ) -> Result<Result<Draft>> {
+        let mut requests = [Ok(request)];
+        self.prepare(caller, &mut requests).await?;
+        let mut drafts = requests.map(|request| self.draft(caller, request?));
+        self.verify_drafts(caller, &mut drafts).await?;
+        let [draft] = drafts;
+        Ok(draft)
+    }
+
+    async fn verify_drafts(self: &Arc<Self>, caller: &Caller, drafts: &mut [Result<Draft>]) -> Result<()> {
+        let links = Vec::from_iter(drafts.iter().flatten().map(|draft| (&draft.fields, None)));
+        let outcomes = match self.verify(caller, &links).await {
+            Err(repeat) if repeat.code == Code::IdempotencyConflict => vec![Err(repeat); links.len()],
+            outcomes => outcomes?,
+        };
+        for (draft, outcome) in drafts.iter_mut().filter(|draft| draft.is_ok()).zip(outcomes) {
+            outcome.unwrap_or_else(|refusal| *draft = Err(refusal));
+        }
+        Ok(())
+    }
+
+    /// Does the part of the checks that has to wait: for hashes, and for the workspace's presets.
+    async fn prepare(self: &Arc<Self>, caller: &Caller, requests: &mut [Result<NewLink>]) -> Result<()> {
         if requests.iter().flatten().any(|request| request.utm_preset.is_some()) {
             let workspace = caller.workspace;
             let presets = self.read(move |_, sql| presets::all(sql, workspace)).await?;
@@ -118,7 +140,7 @@ impl Engine {
         Ok(self.draft(caller, NewLink { password, ..request? })?.fields)
     }
 
-    pub(super) fn draft(&self, caller: &Caller, link: NewLink) -> Result<Draft> {
+    fn draft(&self, caller: &Caller, link: NewLink) -> Result<Draft> {
         let (url, host) = (Destination::parse(&link.url, self)?, self.added_host(link.domain.as_deref())?);
         let slug = link.slug.map(|slug| Slug::parse(&slug, self.reserved_on(host.as_deref()))).transpose()?;
         let rest = LinkPatch {
@@ -140,8 +162,16 @@ impl Engine {
             rules: Some(link.rules),
             fallback_url: Some(link.fallback_url),
             preview: Some(link.preview),
+            verify: Some(link.verify),
         };
-        Ok(Draft { caller: caller.clone(), host, slug, fields: Fields::plain(url).patched(rest, self)? })
+        let wants_title = link.fetch_title;
+        Ok(Draft {
+            caller: caller.clone(),
+            host,
+            slug,
+            wants_title,
+            fields: Fields::plain(url).patched(rest, self)?,
+        })
     }
 
     /// Makes new links work on this node before the reply, and gives reused ones their clicks.

@@ -21,6 +21,21 @@ pub struct Precondition {
     pub versions: Option<Vec<i64>>,
 }
 
+impl Precondition {
+    pub(super) fn check(&self, record: &Record) -> Result<()> {
+        if self.versions.as_ref().is_some_and(|versions| !versions.contains(&record.version)) {
+            let message =
+                format!("the link has changed and is now at version {}; read it again", record.version);
+            return Err(Error::new(Code::VersionMismatch, message));
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn link_deleted() -> Error {
+    Error::new(Code::LinkDeleted, "the link is deleted; restore it first")
+}
+
 #[derive(Serialize)]
 pub(super) enum Edit {
     Patch(Box<LinkPatch>),
@@ -78,15 +93,13 @@ impl Engine {
         if let Edit::Patch(patch) = &mut edit {
             self.hash_passwords(patch.password.iter_mut().flatten().collect()).await?;
         }
+        let verified = self.verify_edit(&caller, id, &edit, &only_if).await;
         // Counted first, so that nothing can fail between the commit and the reply.
         let count = self.click_counts(caller.workspace, vec![id]).await?[0];
         let change = move |engine: &Self, sql: &Sql| {
             let record = Record::load(sql, &engine.codec, caller.workspace, id)?;
-            if only_if.versions.is_some_and(|versions| !versions.contains(&record.version)) {
-                let message =
-                    format!("the link has changed and is now at version {}; read it again", record.version);
-                return Err(Error::new(Code::VersionMismatch, message));
-            }
+            only_if.check(&record)?;
+            verified?;
             let record = engine.apply(sql, &caller, edit, record, count.clicks)?;
             let (slugs, mut link) =
                 (record.names.slugs().collect(), engine.show(record, engine.clock().now()));
@@ -113,9 +126,7 @@ impl Engine {
         match edit {
             Edit::Delete | Edit::Restore => {}
             Edit::Revert(version) => after.fields = self.reverted(sql, &before, version)?,
-            _ if deleted_at.is_some() => {
-                return Err(Error::new(Code::LinkDeleted, "the link is deleted; restore it first"));
-            }
+            _ if deleted_at.is_some() => return Err(link_deleted()),
             Edit::AddAlias(alias) => {
                 _ = self.name_link(sql, caller, &mut after, Some(&alias.slug), alias.domain.as_deref())?
             }
@@ -147,6 +158,9 @@ impl Engine {
             }
             _ => (Kind::LinkUpdated, 0),
         };
+        if before.fields.url != after.fields.url {
+            self.forget_findings(sql, &mut after, &before.fields, quotas.terms(before.workspace))?;
+        }
         quotas.add(after.workspace, gained);
         quotas.save(sql)?;
         self.save_edit(sql, kind, caller.actor(), &before, after)

@@ -21,6 +21,8 @@ const MAX_METADATA_DEPTH: usize = 32;
 pub(crate) struct Fields {
     pub url: Destination,
     pub title: Option<String>,
+    /// Whether the title is the page's, and not one that someone wrote.
+    pub is_title_fetched: bool,
     pub notes: Option<String>,
     pub tags: Vec<String>,
     /// A JSON object, as it was sent.
@@ -30,6 +32,7 @@ pub(crate) struct Fields {
     pub is_expiry_imposed: bool,
     pub permanent: bool,
     pub reuse: bool,
+    pub verify: bool,
     pub max_clicks: Option<i64>,
     pub options: Options,
 }
@@ -39,6 +42,7 @@ impl Fields {
         Self {
             url,
             title: None,
+            is_title_fetched: false,
             notes: None,
             tags: Vec::new(),
             metadata: None,
@@ -46,6 +50,7 @@ impl Fields {
             is_expiry_imposed: false,
             permanent: false,
             reuse: true,
+            verify: false,
             max_clicks: None,
             options: Options::default(),
         }
@@ -56,6 +61,8 @@ impl Fields {
         let Self {
             url: _,
             title,
+            is_title_fetched,
+            verify,
             notes,
             tags,
             metadata,
@@ -66,7 +73,8 @@ impl Fields {
             max_clicks,
             options,
         } = self;
-        title.is_none()
+        (title.is_none() || *is_title_fetched)
+            && !verify
             && notes.is_none()
             && tags.is_empty()
             && metadata.is_none()
@@ -76,6 +84,13 @@ impl Fields {
             && *reuse
             && max_clicks.is_none()
             && options.is_empty()
+    }
+
+    /// Everywhere that a visitor may be sent, each with its field.
+    pub(crate) fn destinations(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let fallback = self.options.fallback_url.iter().map(|url| ("fallback_url", url.as_str()));
+        let rules = self.options.rules.iter().flat_map(|rule| rule.urls()).map(|url| ("rules", url));
+        [("url", self.url.as_str())].into_iter().chain(fallback).chain(rules)
     }
 
     /// Checks and applies `patch`, but for its slug and domain. Creating a link is a patch on a plain one.
@@ -97,6 +112,7 @@ impl Fields {
             rules,
             fallback_url,
             preview,
+            verify,
             slug: _,
             domain: _,
         } = patch;
@@ -108,6 +124,7 @@ impl Fields {
         }
         if let Some(title) = title {
             check_line("title", title.as_deref().unwrap_or_default(), MAX_TITLE)?;
+            self.is_title_fetched &= title == self.title;
             self.title = title.filter(|title| !title.is_empty());
         }
         if let Some(notes) = notes {
@@ -142,6 +159,7 @@ impl Fields {
         self.permanent = permanent.map_or(self.permanent, Option::unwrap_or_default);
         self.lifespan.disabled = disabled.map_or(self.lifespan.disabled, Option::unwrap_or_default);
         self.reuse = reuse.map_or(self.reuse, |reuse| reuse.unwrap_or(true));
+        self.verify = verify.map_or(self.verify, Option::unwrap_or_default);
         match max_clicks {
             Some(Some(0)) => {
                 return Err(Error::invalid(

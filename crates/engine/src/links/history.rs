@@ -28,7 +28,18 @@ impl Version {
     /// With the names and forms that a link is read with.
     fn show(self, engine: &Engine) -> Map<String, Value> {
         let Fields {
-            url, title, notes, tags, metadata, lifespan, permanent, reuse, max_clicks, options, ..
+            url,
+            title,
+            notes,
+            tags,
+            metadata,
+            lifespan,
+            permanent,
+            reuse,
+            verify,
+            max_clicks,
+            options,
+            ..
         } = self.fields;
         let (own, moment) = (self.names.primary(), |time: Option<Time>| time.map(Moment::from));
         let aliases = Vec::from_iter(
@@ -40,7 +51,7 @@ impl Version {
             "metadata": metadata.and_then(|text| serde_json::from_str::<Value>(&text).ok()),
             "starts_at": moment(lifespan.starts_at), "expires_at": moment(lifespan.expires_at),
             "disabled": lifespan.disabled, "deleted": lifespan.deleted_at.is_some(),
-            "permanent": permanent, "reuse": reuse, "max_clicks": max_clicks,
+            "permanent": permanent, "reuse": reuse, "verify": verify, "max_clicks": max_clicks,
             "password_set_at": moment(options.password.map(|password| password.set_at)),
             "forward_query": options.forward_query, "rules": options.rules,
             "fallback_url": options.fallback_url, "preview": options.preview,

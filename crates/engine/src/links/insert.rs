@@ -11,6 +11,7 @@ use super::record::Record;
 use super::{Created, LinkNames, lapses, reminders, search};
 use crate::access::Actor;
 use crate::changes::{self, Kind};
+use crate::checks::{Purpose, enqueue};
 use crate::domains::Place;
 use crate::ids::{self, DomainId, LinkId, WorkspaceId};
 use crate::limits::Purse;
@@ -40,16 +41,23 @@ impl Engine {
         let mut purse = Purse::fill(self, drafts.iter().flatten().map(|draft| &draft.caller));
 
         let (mut records, mut grants, mut makers) = (Vec::new(), Vec::new(), Vec::new());
-        let mut plain = HashMap::default();
+        let (mut plain, mut untitled) = (HashMap::default(), Vec::new());
         let mut settle = |mut draft: Draft| {
             let (workspace, id) = (draft.caller.workspace, LinkId(first_id + records.len() as i64));
-            let place = places[&(workspace, draft.host)].clone().ok_or_else(Error::unusable_domain)?;
+            let place =
+                places[&(workspace, draft.host.clone())].clone().ok_or_else(Error::unusable_domain)?;
             let is_plain = draft.slug.is_none() && draft.fields.is_plain();
             let identity = is_plain.then(|| (workspace, place.id, draft.fields.url.as_str().to_owned()));
             if let Some(record) = identity.as_ref().and_then(|identity| existing.get(identity)) {
+                untitled
+                    .extend((draft.wants_title == Some(true)).then_some((record.id, Purpose::AskedTitle)));
                 return Ok(Fate::Existing(Box::new(record.clone())));
             }
             if let Some(&index) = identity.as_ref().and_then(|identity| plain.get(identity)) {
+                untitled.extend(
+                    (draft.wants_title == Some(true))
+                        .then_some((LinkId(first_id + index as i64), Purpose::AskedTitle)),
+                );
                 return Ok(Fate::Repeat(index));
             }
             quotas.check_room(workspace)?;
@@ -62,8 +70,8 @@ impl Engine {
             quotas.add(workspace, 1);
             plain.extend(identity.map(|identity| (identity, records.len())));
             let names = LinkNames::new(place, slug.unwrap_or_default().to_owned(), slug.is_some());
-            records.push(Record::new(id, &draft.caller, names, draft.fields, now));
-            makers.push(draft.caller);
+            makers.push(draft.caller.clone());
+            records.push(Record::new(id, draft, names, now));
             Ok(Fate::New(records.len() - 1))
         };
         let fates: Vec<Result<Fate>> = drafts.into_iter().map(|draft| settle(draft?)).collect();
@@ -84,6 +92,7 @@ impl Engine {
         let grants = Vec::from_iter(grants.into_iter().flatten());
         self.store_records(sql, now, &records, &grants, makers.iter().map(Caller::actor), quotas)?;
         search::add(sql, &records)?;
+        enqueue(sql, untitled, now)?;
         let created = |record: Record, is_reused: bool| Created {
             domain: record.names.primary().place.id,
             link: self.show(record, now),
@@ -125,6 +134,14 @@ impl Engine {
         table::assign(sql, named)?;
         reminders::plan(sql, now, records)?;
         lapses::plan(sql, records)?;
+        let title = |link: &Record| match link.wants_title {
+            Some(is_wanted) => is_wanted.then_some((link.id, Purpose::AskedTitle)),
+            None => link
+                .fields
+                .gets_a_title_unasked(quotas.terms(link.workspace))
+                .then_some((link.id, Purpose::Title)),
+        };
+        enqueue(sql, records.iter().filter_map(title), now)?;
         quotas.save(sql)
     }
 

@@ -29,6 +29,12 @@ impl Lifespan {
     pub(crate) const ENDLESS: Self =
         Self { deleted_at: None, disabled: false, starts_at: None, expires_at: None };
 
+    /// From four columns in the order of the fields.
+    pub(crate) fn read(row: brevi_sql::Row<'_>, first: usize) -> Result<Self, brevi_sql::Error> {
+        let (deleted_at, disabled) = (row.get(first)?, row.get(first + 1)?);
+        Ok(Self { deleted_at, disabled, starts_at: row.get(first + 2)?, expires_at: row.get(first + 3)? })
+    }
+
     #[inline]
     pub(crate) fn status(&self, now: Time, is_used_up: bool) -> Status {
         if self.deleted_at.is_some() {
@@ -50,7 +56,7 @@ impl Lifespan {
 impl Status {
     /// [`Lifespan::status`] as a SQL condition, with `$now` for the time. The tests for NULL are
     /// those of the partial indexes.
-    pub(super) fn condition(self) -> &'static str {
+    pub(crate) fn condition(self) -> &'static str {
         match self {
             Self::Deleted => "deleted_at IS NOT NULL",
             Self::Disabled => "deleted_at IS NULL AND disabled = 1",

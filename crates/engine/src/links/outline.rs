@@ -10,9 +10,9 @@ use super::{Link, Status};
 use crate::ids::LinkId;
 use crate::{Engine, Result};
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub(crate) struct Outline {
-    short_url: String,
+    pub short_url: String,
     domain: String,
     slug: String,
     url: String,

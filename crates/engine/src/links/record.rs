@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use brevi_sql::{Row, Sql, Value, values};
 use serde::{Deserialize, Serialize};
 
+use super::create::Draft;
 use super::fields::Fields;
 use super::{Lifespan, LinkNames, Options};
 use crate::access::Actor;
@@ -14,12 +15,13 @@ use crate::error::damaged;
 use crate::ids::{LinkId, UserId, WorkspaceId};
 use crate::resolve::{LinkRow, Stored};
 use crate::store::Codec;
-use crate::{Caller, Code, Error, Result, Time};
+use crate::{Code, Error, Result, Time};
 
 /// The columns in the order that [`Record::read`] and [`Record::row`] use.
 const COLUMNS: &str = "id, workspace_id, slug, custom_slug, names, created_by, created_at, updated_at, version, \
     url, title, notes, tags, metadata, deleted_at, disabled, starts_at, expires_at, permanent, reuse, \
-    expiry_imposed, max_clicks, options, spent, fingerprint, reusable, position";
+    expiry_imposed, max_clicks, options, spent, \
+    verify, title_fetched, broken_at, broken_reason, fingerprint, reusable, position";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Record {
@@ -33,6 +35,10 @@ pub(super) struct Record {
     pub fields: Fields,
     /// The visits that count against its limit.
     pub spent: i64,
+    /// Since when its destination has been failing its checks, and how.
+    pub broken: Option<(Time, String)>,
+    /// Whether its maker asked for its title, or for none. This is not stored.
+    pub wants_title: Option<bool>,
 }
 
 /// The columns that are not stored as they are held.
@@ -45,18 +51,21 @@ struct Encoded<'a> {
 }
 
 impl Record {
-    pub(super) fn new(id: LinkId, maker: &Caller, names: LinkNames, fields: Fields, now: Time) -> Self {
-        let (workspace, created_by) = (maker.workspace, maker.user);
+    pub(super) fn new(id: LinkId, draft: Draft, names: LinkNames, now: Time) -> Self {
+        let (Draft { caller, fields, wants_title, .. }, (created_at, updated_at)) = (draft, (now, now));
+        let (workspace, created_by) = (caller.workspace, caller.user);
         Self {
             id,
             workspace,
             names,
             created_by,
-            created_at: now,
-            updated_at: now,
+            created_at,
+            updated_at,
             version: 1,
             fields,
             spent: 0,
+            broken: None,
+            wants_title,
         }
     }
 
@@ -165,7 +174,7 @@ impl Record {
     }
 
     #[rustfmt::skip]
-    fn row<'a>(&'a self, encoded: &'a Encoded<'_>, position: i64) -> [Value<'a>; 27] {
+    fn row<'a>(&'a self, encoded: &'a Encoded<'_>, position: i64) -> [Value<'a>; 31] {
         let (Self { fields, .. }, name) = (self, self.names.primary());
         let Lifespan { deleted_at, disabled, starts_at, expires_at } = fields.lifespan;
         values![
@@ -175,6 +184,8 @@ impl Record {
             fields.metadata.as_deref(), deleted_at, disabled, starts_at, expires_at,
             fields.permanent, fields.reuse, fields.is_expiry_imposed,
             fields.max_clicks, encoded.options.as_deref(), self.spent,
+            fields.verify, fields.is_title_fetched, self.broken.as_ref().map(|(since, _)| *since),
+            self.broken.as_ref().map(|(_, reason)| reason.as_str()),
             encoded.fingerprint, self.names.all.len() == 1 && !name.is_custom && fields.is_plain(), position,
         ]
     }
@@ -185,6 +196,8 @@ impl Record {
             workspace: row.get(1)?,
             names: LinkNames::read(row.get(2)?, row.get(3)?, row.get(4)?)?,
             spent: row.get(23)?,
+            broken: row.get::<Option<Time>>(26)?.zip(row.get(27)?),
+            wants_title: None,
             created_by: row.get(5)?,
             created_at: row.get(6)?,
             updated_at: row.get(7)?,
@@ -192,18 +205,15 @@ impl Record {
             fields: Fields {
                 url: Destination::from_store(codec.decode(row.get(9)?).into_owned()),
                 title: row.get(10)?,
+                is_title_fetched: row.get(25)?,
+                verify: row.get(24)?,
                 notes: row.get(11)?,
                 tags: row
                     .get::<Option<&str>>(12)?
                     .map_or(Ok(Vec::new()), serde_json::from_str)
                     .map_err(damaged)?,
                 metadata: row.get(13)?,
-                lifespan: Lifespan {
-                    deleted_at: row.get(14)?,
-                    disabled: row.get(15)?,
-                    starts_at: row.get(16)?,
-                    expires_at: row.get(17)?,
-                },
+                lifespan: Lifespan::read(row, 14)?,
                 permanent: row.get(18)?,
                 reuse: row.get(19)?,
                 is_expiry_imposed: row.get(20)?,

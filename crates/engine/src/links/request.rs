@@ -54,6 +54,11 @@ pub struct NewLink {
     pub preview: Option<SocialPreview>,
     /// The name of one of the workspace's UTM presets, whose parameters are added to `url`.
     pub utm_preset: Option<String>,
+    /// Whether each destination is fetched first, and refused if it does not answer. It holds for later edits too.
+    pub verify: Option<bool>,
+    /// Whether a link without a title gets that of its destination, in the background. Without it, as the
+    /// workspace's settings say.
+    pub fetch_title: Option<bool>,
 }
 
 /// Changes to a link. An absent field stays and `null` clears. The limits are those of a new link.
@@ -104,6 +109,8 @@ pub struct LinkPatch {
     pub fallback_url: Option<Option<String>>,
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub preview: Option<Option<SocialPreview>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    pub verify: Option<Option<bool>>,
 }
 
 /// Tells a field that is `null` from one that is absent.

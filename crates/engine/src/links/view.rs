@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 use super::names::Alias;
 use super::record::Record;
 use super::{SocialPreview, Status};
+use crate::checks::Breakage;
 use crate::clicks::Count;
 use crate::idempotency::Replayable;
 use crate::ids::{DomainId, WorkspaceId};
@@ -45,6 +46,10 @@ pub struct Link {
     pub permanent: bool,
     pub disabled: bool,
     pub reuse: bool,
+    pub verify: bool,
+    /// Set while the workspace's scheduled checks find that `url` does not work.
+    #[schema(required)]
+    pub broken: Option<Breakage>,
     #[schema(required)]
     pub max_clicks: Option<i64>,
     /// How many of `max_clicks` have yet to be used.
@@ -115,6 +120,8 @@ impl Engine {
             permanent: fields.permanent,
             disabled: fields.lifespan.disabled,
             reuse: fields.reuse,
+            verify: fields.verify,
+            broken: record.broken.map(|(since, reason)| Breakage { since: since.into(), reason }),
             max_clicks: fields.max_clicks,
             visits_left,
             has_password: fields.options.password.is_some(),

@@ -19,6 +19,8 @@ named! {
     pub enum Topic {
         Limits = "limits",
         Expiry = "expiry",
+        BrokenLinks = "broken_links",
+        Webhooks = "webhooks",
         FailedSignIns = "failed_sign_ins",
         PasswordReset = "password_reset",
         Security = "security",
@@ -31,7 +33,7 @@ impl Topic {
         match self {
             Self::Limits => Some(DAY),
             Self::FailedSignIns => Some(Duration::from_secs(3600)),
-            Self::Expiry | Self::PasswordReset | Self::Security => None,
+            Self::Expiry | Self::BrokenLinks | Self::Webhooks | Self::PasswordReset | Self::Security => None,
         }
     }
 }

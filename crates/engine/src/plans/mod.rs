@@ -1,6 +1,7 @@
 //! Plans: the limits that an admin gives users.
 
 mod quota;
+mod recent;
 
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use serde_json::json;
 use utoipa::ToSchema;
 
 pub(crate) use self::quota::{Quotas, Terms};
+pub(crate) use self::recent::RecentTerms;
 use crate::changes::{Change, Kind};
 use crate::idempotency::Replayable;
 use crate::links::present;
@@ -35,6 +37,8 @@ pub struct Limits {
     /// How many days a link may live.
     #[schema(minimum = 1, maximum = 36_500)]
     pub expiry_days: Option<u32>,
+    /// Whether every new destination has to answer before it is taken.
+    pub verify: bool,
 }
 
 /// An absent limit stays, and `null` lifts one.
@@ -53,6 +57,8 @@ pub struct LimitsPatch {
     creations: Option<Option<Rate>>,
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     expiry_days: Option<Option<u32>>,
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    verify: Option<Option<bool>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -78,6 +84,7 @@ impl Limits {
             requests: patch.requests.unwrap_or(self.requests),
             creations: patch.creations.unwrap_or(self.creations),
             expiry_days: patch.expiry_days.unwrap_or(self.expiry_days),
+            verify: patch.verify.map_or(self.verify, Option::unwrap_or_default),
         }
     }
 
@@ -108,6 +115,7 @@ pub(crate) fn found(sql: &Sql) -> Result<()> {
         requests: Some(Rate::new(100, 3600)),
         creations: Some(Rate::new(20, 1800)),
         expiry_days: Some(30),
+        verify: false,
     };
     let premium = Limits { requests: Some(Rate::new(200, 3600)), ..Limits::default() };
     [(UNLIMITED, Limits::default()), (FREE, free), ("premium", premium)]

@@ -16,16 +16,17 @@ pub(crate) struct Terms {
     pub plan: Plan,
     /// `None` for the workspace `default`.
     pub sponsor: Option<UserId>,
+    pub fetches_titles: bool,
     workspace: WorkspaceId,
 }
 
 impl Terms {
     pub(crate) fn of(sql: &Sql, workspace: WorkspaceId) -> Result<Self> {
         let terms = sql.optional(
-            "SELECT p.name, p.limits, w.sponsor_id FROM workspaces w LEFT JOIN users u ON u.id = w.sponsor_id
+            "SELECT p.name, p.limits, w.sponsor_id, w.fetch_titles FROM workspaces w LEFT JOIN users u ON u.id = w.sponsor_id
              JOIN plans p ON p.name = coalesce(u.plan, $2) WHERE w.id = $1",
             &values![workspace, UNLIMITED],
-            |row| Ok(Self { plan: columns!(row => Plan { name, limits }), sponsor: row.get(2)?, workspace }),
+            |row| Ok(Self { plan: columns!(row => Plan { name, limits }), sponsor: row.get(2)?, fetches_titles: row.get(3)?, workspace }),
         )?;
         terms.ok_or_else(no_such_workspace)
     }

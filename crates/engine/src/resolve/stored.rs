@@ -60,12 +60,7 @@ impl Stored {
         let details = |permanent| {
             Ok::<_, Error>(LinkRow {
                 permanent,
-                lifespan: Lifespan {
-                    deleted_at: row.get(4)?,
-                    disabled: row.get(5)?,
-                    starts_at: row.get(6)?,
-                    expires_at: row.get(7)?,
-                },
+                lifespan: Lifespan::read(row, 4)?,
                 is_expiry_imposed: row.get(8)?,
                 max_clicks: row.get(9)?,
                 spent: row.get(10)?,

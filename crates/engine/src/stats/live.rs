@@ -17,6 +17,8 @@ const MAX_STREAMS: usize = 200;
 /// So that a few users cannot take them all. Admins have no such limit.
 const MAX_STREAMS_A_USER: usize = 20;
 const POLL_EVERY: Duration = Duration::from_millis(250);
+/// Few enough that their clicks can always be sorted in memory, however far behind a reader is.
+const BATCHES_A_READ: i64 = 150;
 const CLICKS_A_POLL: usize = 250;
 
 /// Whose each open stream is.
@@ -50,7 +52,7 @@ impl Streams {
 pub struct LiveClicks {
     engine: Arc<Engine>,
     caller: Caller,
-    selection: Arc<Selection>,
+    selection: Selection,
     period: Period,
     position: i64,
     _place: Arc<()>,
@@ -69,14 +71,7 @@ impl Engine {
         let (caller, selection, period) = self.select(caller, filter).await?;
         let _place = self.streams.enter(&caller)?;
         let position = self.store.click_counts.read(read::journal_end).await?;
-        Ok(LiveClicks {
-            engine: self.clone(),
-            caller,
-            selection: Arc::new(Selection { withheld: Vec::new(), ..selection }),
-            period,
-            position,
-            _place,
-        })
+        Ok(LiveClicks { engine: self.clone(), caller, selection, period, position, _place })
     }
 }
 
@@ -85,25 +80,42 @@ impl LiveClicks {
     pub async fn next(&mut self) -> Result<LiveUpdate> {
         tokio::time::sleep(POLL_EVERY).await;
         self.engine.recheck(&self.caller, Permission::ReadStats).await?;
-        let (selection, position) = (self.selection.clone(), self.position);
-        let ((clicks, seen), position) = self
-            .engine
+        let (caller, period) = (&self.caller, &self.period);
+        let update;
+        (update, self.position) =
+            self.engine.clicks_after(caller, &self.selection, period, self.position, CLICKS_A_POLL).await?;
+        Ok(update)
+    }
+}
+
+impl Engine {
+    /// The newest `limit` clicks of the journal's next stretch after `position`, and where that ends.
+    pub(crate) async fn clicks_after(
+        self: &Arc<Self>,
+        caller: &Caller,
+        selection: &Selection,
+        period: &Period,
+        position: i64,
+        limit: usize,
+    ) -> Result<(LiveUpdate, i64)> {
+        let (workspace, selection) =
+            (selection.workspace, Selection { withheld: Vec::new(), ..selection.clone() });
+        let ((clicks, seen), end) = self
             .read_clicks(move |engine, sql| {
-                // After a rewind the journal may end before where this stream has read to.
+                // After a rewind the journal may end before where its reader has come to.
+                let position = position.min(read::journal_end(sql)?);
                 let (days, end) =
-                    read::journal_after(engine, sql, &selection, position.min(read::journal_end(sql)?))?;
-                Ok((newest(sql, days, After::NOTHING, CLICKS_A_POLL)?, end))
+                    read::journal_after(engine, sql, &selection, (position, position + BATCHES_A_READ))?;
+                Ok((newest(sql, days, After::NOTHING, limit)?, end))
             })
             .await?;
         let (mut clicks, mut skipped) = (Vec::from_iter(clicks.into_iter().rev().map(|(_, found)| found)), 0);
         if let Some(oldest) = clicks.first() {
-            // The allowance may have run out, or been lifted, since the stream began.
-            let withheld = self.engine.withheld(&self.caller, oldest.click.second).await?;
+            // The allowance may have run out, or been lifted, since the selection was made.
+            let withheld = self.withheld(caller, oldest.click.second).await?;
             skipped = if withheld.is_empty() { seen - clicks.len() } else { 0 };
             clicks.retain(|found| !withheld.iter().any(|span| span.contains(&found.click.second)));
         }
-        let clicks = self.engine.show_clicks(self.selection.workspace, &self.period, clicks).await?;
-        self.position = position;
-        Ok(LiveUpdate { skipped, clicks })
+        Ok((LiveUpdate { skipped, clicks: self.show_clicks(workspace, period, clicks).await? }, end))
     }
 }

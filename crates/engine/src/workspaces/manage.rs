@@ -160,11 +160,11 @@ impl Engine {
     /// Its row stays, without a name, so that its number and its slugs never pass to another.
     pub(crate) fn close_workspace(&self, sql: &Sql, actor: Actor<'_>, workspace: WorkspaceId) -> Result<()> {
         self.revoke_keys(sql, actor, "workspace_id = $1", &values![workspace])?;
-        for table in ["members", "invitations", "utm_presets"] {
+        for table in ["members", "invitations", "utm_presets", "webhooks", "untold_breakages"] {
             sql.execute(&format!("DELETE FROM {table} WHERE workspace_id = $1"), &values![workspace])?;
         }
         sql.execute(
-            "UPDATE workspaces SET name = NULL, sponsor_id = NULL WHERE id = $1",
+            "UPDATE workspaces SET name = NULL, sponsor_id = NULL, checks_due_at = NULL WHERE id = $1",
             &values![workspace],
         )?;
         self.remove_domains_of(sql, actor, workspace)?;

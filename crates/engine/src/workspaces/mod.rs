@@ -4,6 +4,7 @@ mod accept;
 mod invitations;
 mod manage;
 pub(crate) mod members;
+mod settings;
 mod usage;
 
 use brevi_sql::{Row, Sql, columns, values};
@@ -14,6 +15,7 @@ pub use self::accept::{InvitationPreview, InvitationToken};
 pub use self::invitations::{Invitation, MemberInvitation, NewInvitation, UserInvitation};
 pub use self::manage::{WorkspaceName, WorkspaceQuery};
 pub use self::members::{Member, MemberPatch};
+pub use self::settings::WorkspaceSettings;
 pub use self::usage::Usage;
 use crate::clock::Moment;
 use crate::idempotency::Replayable;

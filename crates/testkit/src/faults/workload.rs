@@ -53,6 +53,11 @@ impl Workload {
                 shared.recorder.visit(Route::Node(node), &shared.steady.choose(random).unwrap().slug);
             });
         }
+        if recorder.routes().contains(&Route::Balancer) {
+            workload.repeat(80, random, |shared, random| {
+                shared.recorder.visit(Route::Balancer, &shared.steady.choose(random).unwrap().slug);
+            });
+        }
         for (number, route) in recorder.routes().into_iter().enumerate() {
             for _ in 0..if route == Route::Balancer { 3 } else { 1 } {
                 workload.repeat(30, random, move |shared, random| shared.visit(route, random));

@@ -95,7 +95,7 @@ function WebhookRow({ webhook, children }: { webhook: Webhook; children?: ReactN
           Brevi turned it off, because {disabled_reason}. Once that works, turn it on and replay what failed.
         </Note>
       )}
-      {!enabled && <p>What happens while it is off is never sent.</p>}
+      {!enabled && <p>While it is off, link events wait and clicks are not collected.</p>}
     </div>
   );
   return (

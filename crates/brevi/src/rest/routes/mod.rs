@@ -6,6 +6,7 @@ mod aliases;
 mod bulk;
 mod clicks;
 mod domains;
+mod fetching;
 mod links;
 mod oidc;
 mod security;
@@ -15,6 +16,7 @@ mod stats;
 mod tags;
 mod tools;
 mod users;
+mod webhooks;
 mod workspace;
 
 use std::sync::Arc;
@@ -59,6 +61,7 @@ pub fn all() -> OpenApiRouter<Arc<App>> {
         links::erase_link;
         links::list_link_history;
         links::restore_link_version;
+        fetching::fetch_title;
         aliases::add_alias, aliases::remove_alias;
         aliases::check_slug;
         tools::explain;
@@ -118,12 +121,18 @@ pub fn all() -> OpenApiRouter<Arc<App>> {
         security::renew_recovery_codes;
 
         workspace::get_workspace, workspace::rename_workspace, workspace::erase_workspace;
+        fetching::get_workspace_settings, fetching::set_workspace_settings;
         workspace::get_usage;
         workspace::list_workspace_audit;
         workspace::list_members;
         workspace::update_member, workspace::remove_member;
         workspace::invite_member, workspace::list_invitations;
         workspace::revoke_invitation;
+        webhooks::list_webhooks, webhooks::create_webhook;
+        webhooks::update_webhook, webhooks::delete_webhook;
+        webhooks::list_deliveries;
+        webhooks::get_delivery;
+        webhooks::replay_delivery;
 
         users::list_users;
         users::get_user, users::update_user, users::erase_user;

@@ -68,11 +68,15 @@ fn plans_are_data(store: Store) {
     let (site, plans) = (Site::start(store), "/api/v1/admin/plans");
     let shipped = items(&site.api, plans);
     let rate = |count: u32, seconds: u32| json!({"count": count, "seconds": seconds});
-    let free = json!({"links": 30, "detailed_clicks": 300, "domains": 1, "requests": rate(100, 3600), "creations": rate(20, 1800), "expiry_days": 30});
+    let free = json!({"links": 30, "detailed_clicks": 300, "domains": 1, "requests": rate(100, 3600), "creations": rate(20, 1800), "expiry_days": 30, "verify": false});
     assert_eq!((&shipped[0]["limits"], &shipped[1]["limits"]["requests"]), (&free, &rate(200, 3600)));
     assert!(
         shipped[2]["name"] == "unlimited"
-            && shipped[2]["limits"].as_object().unwrap().values().all(Value::is_null)
+            && shipped[2]["limits"]
+                .as_object()
+                .unwrap()
+                .values()
+                .all(|limit| limit.is_null() || *limit == false)
     );
     for (field, bad) in [
         ("requests", rate(0, 1)),

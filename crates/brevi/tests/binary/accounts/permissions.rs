@@ -56,6 +56,7 @@ fn rule(route: &str) -> (&'static str, &'static str) {
         | "GET /tags"
         | "GET /utm-presets"
         | "GET /domains"
+        | "GET /workspace/settings"
         | "GET /workspace/usage" => (READERS, ""),
         "GET /stats"
         | "GET /links/{id}/stats"
@@ -83,6 +84,7 @@ fn rule(route: &str) -> (&'static str, &'static str) {
         "POST /links/bulk" => (EDITORS, r#"{"links": []}"#),
         "PATCH /links/{id}"
         | "DELETE /links/{id}"
+        | "POST /links/{id}/title"
         | "POST /links/{id}/restore"
         | "POST /links/{id}/history/{version}/restore"
         | "DELETE /links/{id}/clicks" => (EDITORS, "{}"),
@@ -92,6 +94,14 @@ fn rule(route: &str) -> (&'static str, &'static str) {
         | "DELETE /workspace/members/{id}"
         | "GET /workspace/invitations"
         | "DELETE /workspace/invitations/{id}" => (OWNERS, ""),
+        "PUT /workspace/settings" => (OWNERS, r#"{"fetch_titles": false, "check_links": false}"#),
+        "POST /webhooks" => (OWNERS, r#"{"url": "", "events": []}"#),
+        "GET /webhooks"
+        | "PATCH /webhooks/{id}"
+        | "DELETE /webhooks/{id}"
+        | "GET /webhooks/{id}/deliveries"
+        | "GET /deliveries/{id}"
+        | "POST /deliveries/{id}/replay" => (OWNERS, "{}"),
         "PATCH /workspace" => (OWNERS, r#"{"name": ""}"#),
         "PATCH /workspace/members/{id}" => (OWNERS, r#"{"role": "owner"}"#),
         "POST /workspace/invitations" => (OWNERS, r#"{"email": ""}"#),
@@ -120,7 +130,8 @@ fn rule(route: &str) -> (&'static str, &'static str) {
 }
 
 fn every_route_admits_just_those_it_should(store: Store) {
-    let site = Site::start(store);
+    // With no worker, no title is fetched.
+    let site = Site::without_worker(instance(store));
     let owner = site.person("owner", &[]);
     let key = |scopes: &[&str]| {
         site.server.client(text(&owner.post(KEYS, &json!({"name": "k", "scopes": scopes})).json(201), "key"))

@@ -1,14 +1,6 @@
-use brevi_testkit::{Instance, Rabbit};
+use brevi_testkit::Rabbit;
 
 use super::*;
-
-/// A site whose own node does no upkeep.
-pub(super) fn without_worker(instance: Instance) -> Site {
-    let key = instance.admin_key();
-    let server = Server::start(instance.command(&[], &["serve", "--role", "api"]));
-    wait_for_health(&server, "status", "ok");
-    Site { api: server.client(&key), visitor: server.visitor(), server, instance, key }
-}
 
 pub(super) fn queue(site: &Site, name: &str) -> String {
     format!(
@@ -48,7 +40,7 @@ fn mend(site: &Site) {
 fn clicks_count_once_by_the_queue_by_sql_and_by_the_spool() {
     let mut rabbit = Rabbit::start();
     let tls = instance(Store::postgres()).with("SSL_CERT_FILE", rabbit.authority().to_str().unwrap());
-    let mut site = without_worker(tls.with("BREVI_AMQP_URL", rabbit.tls_url()));
+    let mut site = Site::without_worker(tls.with("BREVI_AMQP_URL", rabbit.tls_url()));
     let (link, clicks) = (site.named("a"), queue(&site, "clicks"));
     catch_up(&site.server);
     click(&site, 10);
@@ -82,7 +74,7 @@ fn clicks_count_once_by_the_queue_by_sql_and_by_the_spool() {
 #[test]
 fn a_message_that_keeps_failing_is_a_dead_letter_and_an_outage_makes_none() {
     let rabbit = Rabbit::start();
-    let site = without_worker(instance(Store::postgres()).with("BREVI_AMQP_URL", rabbit.url()));
+    let site = Site::without_worker(instance(Store::postgres()).with("BREVI_AMQP_URL", rabbit.url()));
     let (link, clicks, worker) = (site.named("a"), queue(&site, "clicks"), site.node("worker"));
     fail_with(&site, "disk_full");
     click(&site, 1);
@@ -157,7 +149,7 @@ fn events_are_published_in_order_and_wait_for_a_broker_that_is_down() {
 #[test]
 fn a_full_queue_costs_no_connection_and_an_alarm_stops_no_worker() {
     let rabbit = Rabbit::start();
-    let site = without_worker(instance(Store::postgres()).with("BREVI_AMQP_URL", rabbit.url()));
+    let site = Site::without_worker(instance(Store::postgres()).with("BREVI_AMQP_URL", rabbit.url()));
     let (link, clicks) = (site.named("a"), queue(&site, "clicks"));
     rabbit.control(&["set_policy", "short", "clicks$", r#"{"max-length": 1}"#]);
     let mut visits = 0;

@@ -1,13 +1,13 @@
 use brevi_testkit::{Rabbit, Valkey};
 
-use super::broker::{dead_letters, queue, without_worker};
+use super::broker::{dead_letters, queue};
 use super::*;
 
 #[test]
 fn a_deferred_link_redirects_at_once_and_is_stored_once() {
     let (rabbit, mut valkey) = (Rabbit::start(), Valkey::start());
     let services = instance(Store::postgres()).with("BREVI_AMQP_URL", rabbit.url());
-    let site = without_worker(services.with("BREVI_REDIS_URL", valkey.url()));
+    let site = Site::without_worker(services.with("BREVI_REDIS_URL", valkey.url()));
     let (other, links_queue) = (site.healthy_node("redirect"), queue(&site, "links"));
     let soon =
         |client: &Client, link: Value| client.with("prefer", "wait=1, Respond-Async").post(LINKS, &link);

@@ -144,7 +144,7 @@ fn a_statement_that_is_given_up_ends_on_the_server_too() {
 fn a_link_is_not_reused_before_a_synchronous_replica_has_it() {
     let store = Store::postgres();
     let replica = store.postgres.as_ref().unwrap().synchronous_replica();
-    let site = super::broker::without_worker(instance(store));
+    let site = Site::without_worker(instance(store));
     let (link, waiting) =
         (json!({"url": to("a")}), "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
     for (api, status) in [(site.api.with("idempotency-key", "k"), 201), (site.api.clone(), 200)] {

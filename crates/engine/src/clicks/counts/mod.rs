@@ -115,7 +115,7 @@ impl Engine {
     pub(crate) async fn all_clicks(self: &Arc<Self>) -> Result<u64> {
         self.read_clicks(|engine, sql| {
             let mut sum = chunks::sum(sql)?;
-            engine.clicks_read.for_each_batch(sql, journal::folded(sql)?, |batch| {
+            engine.clicks_read.for_each_batch(sql, (journal::folded(sql)?, i64::MAX), |batch| {
                 let (_, columns) = Batch::parse(batch)?;
                 let [bots, clicks] = [Field::Bot, Field::Count].map(|field| columns.field(field));
                 sum += columns
@@ -141,7 +141,7 @@ impl Engine {
 
     fn unfolded_counts(&self, sql: &Sql, selection: &Selection) -> Result<HashMap<LinkId, Count>> {
         let mut counts = HashMap::<_, Count>::default();
-        self.clicks_read.for_each_batch(sql, journal::folded(sql)?, |batch| {
+        self.clicks_read.for_each_batch(sql, (journal::folded(sql)?, i64::MAX), |batch| {
             let (_, columns) = Batch::parse(batch)?;
             let [bots, clicks, seconds] =
                 [Field::Bot, Field::Count, Field::Second].map(|field| columns.field(field));

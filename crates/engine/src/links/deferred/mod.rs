@@ -5,34 +5,18 @@ mod store;
 
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use quick_cache::sync::Cache;
 use serde::{Deserialize, Serialize};
 
-use self::stock::Stock;
+pub(crate) use self::stock::Stock;
 use super::record::Record;
 use super::{Created, LinkNames, NewLink};
 use crate::broker::{Broker, Message, Queue};
 use crate::domains::Place;
-use crate::ids::{KeyId, RequestId, WorkspaceId};
+use crate::ids::{KeyId, RequestId};
 use crate::limits::Class;
 use crate::plans::Terms;
 use crate::{Caller, Engine, Permission, Result};
-
-/// As long as a key's standing is.
-const TRUST_TERMS_FOR: Duration = Duration::from_millis(500);
-
-pub(crate) struct Deferrals {
-    stock: Stock,
-    terms: Cache<WorkspaceId, (Terms, Instant)>,
-}
-
-impl Default for Deferrals {
-    fn default() -> Self {
-        Self { stock: Stock::default(), terms: Cache::new(1024) }
-    }
-}
 
 /// The message, in JSON.
 #[derive(Serialize, Deserialize)]
@@ -55,18 +39,15 @@ impl Engine {
         let Some((broker, place, terms)) = self.way_to_defer(caller, &request).await? else {
             return Ok((self.create_link(caller, request).await?, false));
         };
-        let mut requests = [Ok(request)];
-        self.prepare(caller, &mut requests).await?;
-        let ([request], now) = (requests, self.clock().now());
-        let mut fields = self.draft(caller, request?)?.fields;
-        fields.hold_to_plan(&terms, now, None)?;
+        let (mut draft, now) = (self.verified_draft(caller, request).await??, self.clock().now());
+        draft.fields.hold_to_plan(&terms, now, None)?;
         if let Some(rate) = caller.creations {
             self.take(Class::Creations, caller.user, rate)
                 .await
                 .inspect_err(|_| self.note_limit_hit(caller.user))?;
         }
-        let ((id, code), domain) = (self.deferrals.stock.take(self).await?, place.id);
-        let record = Record::new(id, caller, LinkNames::new(place, code.clone(), false), fields, now);
+        let ((id, code), domain) = (self.stock.take(self).await?, place.id);
+        let record = Record::new(id, draft, LinkNames::new(place, code.clone(), false), now);
         let (stored, origin) = (record.stored(&self.codec)?, &caller.origin);
         let created = Created { link: self.show(record.clone(), now), is_reused: false, domain };
         let (key, request, address, agent) =
@@ -90,7 +71,7 @@ impl Engine {
         self: &Arc<Self>,
         caller: &Caller,
         request: &NewLink,
-    ) -> Result<Option<(&Broker, Place, Terms)>> {
+    ) -> Result<Option<(&Broker, Place, Arc<Terms>)>> {
         let has_valkey = self.valkey.as_ref().is_some_and(|valkey| valkey.is_up());
         let needs_sql =
             request.slug.is_some() || request.max_clicks.is_some() || caller.origin.idempotency_key.is_some();
@@ -103,11 +84,7 @@ impl Engine {
         if host.is_some() && (site.workspace != Some(workspace) || site.is_removed) {
             return Ok(None);
         }
-        let cache = &self.deferrals.terms;
-        cache.remove_if(&workspace, |(_, read)| read.elapsed() > TRUST_TERMS_FOR);
-        let read =
-            self.store.lookups.read(move |sql| Result::<_>::Ok((Terms::of(sql, workspace)?, Instant::now())));
-        let (terms, _) = self.promptly(cache.get_or_insert_async(&workspace, read)).await?;
+        let terms = self.terms(workspace).await?;
         Ok(terms.plan.limits.links.is_none().then_some((broker, Place { id: site.id, host }, terms)))
     }
 }

@@ -27,7 +27,7 @@ struct Shelf {
     rewinds: u64,
 }
 
-pub(super) struct Stock {
+pub(crate) struct Stock {
     shelf: Mutex<Shelf>,
     lease: Lease,
 }
@@ -66,7 +66,7 @@ impl Stock {
 fn set_aside(engine: &Engine, sql: &Sql, count: usize) -> Result<(i64, Vec<String>)> {
     let first = ids::next_link(sql, engine.clock().now())?;
     sql.execute("UPDATE instance SET last_link_id = $1", &values![first + AT_ONCE as i64 - 1])?;
-    let numbers = engine.deferrals.stock.lease.take(engine, sql, count)?;
+    let numbers = engine.stock.lease.take(engine, sql, count)?;
     let keys = Vec::from_iter(numbers.iter().map(|&number| SlugKey::of_number(number)));
     let mut codes = Vec::from_iter(numbers.iter().map(|&number| engine.codes.code(number)));
     let folded = Vec::from_iter(codes.iter().map(|code| fold(code)));

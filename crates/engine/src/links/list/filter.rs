@@ -29,6 +29,7 @@ pub(super) struct Filter {
     url: Option<String>,
     tag: Option<String>,
     status: Option<Status>,
+    broken: Option<bool>,
     created_by: Option<String>,
     /// Inside, `None` is the main domain.
     host: Option<Option<String>>,
@@ -36,7 +37,8 @@ pub(super) struct Filter {
 
 impl Filter {
     pub(super) fn new(engine: &Engine, workspace: Option<WorkspaceId>, query: LinkQuery) -> Result<Self> {
-        let LinkQuery { q, slug, url, domain, tag, status, created_by, sort: _, limit: _, cursor: _ } = query;
+        let LinkQuery { q, slug, url, domain, tag, status, broken, created_by, sort: _, limit: _, cursor: _ } =
+            query;
         let texts = [
             ("q", &q, MAX_SEARCH),
             ("slug", &slug, MAX_SEARCH),
@@ -60,6 +62,7 @@ impl Filter {
             url: url.map(|url| destinations::normalise(&url)).transpose()?.map(String::from),
             tag: tag.map(|tag| tag.trim().to_owned()),
             status,
+            broken,
             created_by,
             // What is no host name is that of no domain.
             host: domain.map(|domain| engine.added_host(Some(&domain)).unwrap_or(Some(domain))),
@@ -100,6 +103,9 @@ impl Filter {
             status.to_owned()
         };
         select.from += &format!(" AND {status}");
+        if let Some(is_broken) = self.broken {
+            select.from += if is_broken { " AND broken_at IS NOT NULL" } else { " AND broken_at IS NULL" };
+        }
         if let Some(key) = &self.slug_key {
             let key = select.bind(key);
             select.from += &format!(" AND id IN (SELECT link_id FROM slugs WHERE slug_key = {key})");

@@ -42,6 +42,8 @@ pub struct LinkQuery {
     /// Without it, every link that is not deleted.
     #[param(inline)]
     pub status: Option<Status>,
+    /// Whether the destination has been found broken.
+    pub broken: Option<bool>,
     /// A user's id or e-mail address.
     pub created_by: Option<String>,
     /// `created` by default.

@@ -19,7 +19,7 @@ CREATE TABLE plans (
 );
 
 -- One that has been erased has no name. `links` counts those that are not deleted. While
--- `plan_changes` is above 0, there may be expiries to lift.
+-- `plan_changes` is above 0, there may be expiries to lift. `checks_due_at` is null while checks are off.
 CREATE TABLE workspaces (
     id INTEGER PRIMARY KEY,
     name TEXT UNIQUE,
@@ -27,9 +27,13 @@ CREATE TABLE workspaces (
     links INTEGER NOT NULL DEFAULT 0,
     plan_changes INTEGER NOT NULL DEFAULT 0,
     reminded_at INTEGER,
+    fetch_titles INTEGER NOT NULL DEFAULT 0,
+    checks_due_at INTEGER,
+    breakages_told_at INTEGER,
     created_at INTEGER NOT NULL
 );
 CREATE INDEX workspaces_by_sponsor ON workspaces (sponsor_id);
+CREATE INDEX workspaces_checked ON workspaces (checks_due_at) WHERE checks_due_at IS NOT NULL;
 CREATE INDEX workspaces_replanned ON workspaces (id) WHERE plan_changes > 0;
 
 -- TOTP is on once `totp_step` is set.
@@ -207,6 +211,10 @@ CREATE TABLE links (
     position INTEGER NOT NULL,
     fingerprint INTEGER NOT NULL,
     reusable INTEGER NOT NULL,
+    verify INTEGER NOT NULL,
+    title_fetched INTEGER NOT NULL,
+    broken_at INTEGER,
+    broken_reason TEXT,
     names TEXT,
     title TEXT,
     url TEXT NOT NULL,
@@ -218,6 +226,7 @@ CREATE TABLE links (
 CREATE INDEX links_by_workspace ON links (workspace_id, id);
 CREATE INDEX links_by_fingerprint ON links (fingerprint, reusable);
 CREATE INDEX links_by_creator ON links (workspace_id, created_by, id);
+CREATE INDEX links_broken ON links (workspace_id, id) WHERE broken_at IS NOT NULL;
 CREATE INDEX links_deleted ON links (workspace_id, id) WHERE deleted_at IS NOT NULL;
 CREATE INDEX links_disabled ON links (workspace_id, id) WHERE disabled = 1;
 CREATE INDEX links_limited ON links (workspace_id, id) WHERE max_clicks IS NOT NULL;
@@ -283,6 +292,61 @@ CREATE TABLE lapses (
     due_at INTEGER NOT NULL
 );
 CREATE INDEX lapses_by_turn ON lapses (due_at);
+
+-- Titles to fetch and destinations to check.
+CREATE TABLE link_fetches (
+    link_id INTEGER NOT NULL,
+    purpose TEXT NOT NULL,
+    workspace_id INTEGER NOT NULL,
+    failures INTEGER NOT NULL,
+    due_at INTEGER NOT NULL,
+    PRIMARY KEY (link_id, purpose)
+) WITHOUT ROWID;
+CREATE INDEX link_fetches_by_turn ON link_fetches (workspace_id, due_at);
+
+CREATE TABLE untold_breakages (
+    link_id INTEGER PRIMARY KEY,
+    workspace_id INTEGER NOT NULL
+);
+CREATE INDEX untold_breakages_by_workspace ON untold_breakages (workspace_id, link_id);
+
+-- `events` is JSON. The positions are how far it has read the change log and, if it takes clicks, the journal.
+CREATE TABLE webhooks (
+    id INTEGER PRIMARY KEY,
+    workspace_id INTEGER NOT NULL REFERENCES workspaces,
+    created_at INTEGER NOT NULL,
+    enabled INTEGER NOT NULL DEFAULT 0,
+    change_position INTEGER NOT NULL DEFAULT 0,
+    click_position INTEGER,
+    skipped_clicks INTEGER NOT NULL DEFAULT 0,
+    delivered_at INTEGER,
+    paused_until INTEGER NOT NULL DEFAULT 0,
+    disabled_reason TEXT,
+    events TEXT NOT NULL DEFAULT '[]',
+    secret TEXT NOT NULL,
+    url TEXT NOT NULL DEFAULT ''
+);
+CREATE INDEX webhooks_by_workspace ON webhooks (workspace_id);
+
+-- The outbox and the log in one. `due_at` is null once it is delivered or given up. `failures` starts anew at a replay.
+CREATE TABLE deliveries (
+    id INTEGER PRIMARY KEY,
+    webhook_id INTEGER NOT NULL REFERENCES webhooks ON DELETE CASCADE,
+    event TEXT NOT NULL,
+    link_id INTEGER,
+    created_at INTEGER NOT NULL,
+    due_at INTEGER,
+    tried_at INTEGER,
+    attempts INTEGER NOT NULL DEFAULT 0,
+    failures INTEGER NOT NULL DEFAULT 0,
+    status INTEGER,
+    error TEXT,
+    body TEXT NOT NULL
+);
+CREATE INDEX deliveries_by_webhook ON deliveries (webhook_id, id);
+CREATE INDEX deliveries_by_turn ON deliveries (webhook_id, due_at, id);
+CREATE INDEX deliveries_by_link ON deliveries (link_id);
+CREATE INDEX deliveries_by_age ON deliveries (created_at);
 
 -- Which process runs the periodic jobs.
 CREATE TABLE upkeep_lease (
