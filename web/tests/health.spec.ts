@@ -10,7 +10,7 @@ test.use({
 });
 
 test("an admin sees which services are down, and what that means", async ({ page, site, admin: _ }) => {
-  await page.goto(`${site.url}/dashboard/admin`);
+  await page.goto(`${site.url}/dashboard/admin/overview`);
   const rows = page.getByRole("region", { name: "Health" }).getByRole("listitem");
   await expect(rows).toContainText([
     /Server.*Degraded/,
