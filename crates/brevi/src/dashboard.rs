@@ -19,20 +19,36 @@ static FILES: Dir<'_> = include_dir!("$BREVI_DASHBOARD_FILES");
 const INDEX: &str = include_str!(concat!(env!("BREVI_DASHBOARD_FILES"), "/index.html"));
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; \
     connect-src 'self'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'";
+const TURNSTILE: &str = "https://challenges.cloudflare.com";
 
 pub fn routes(app: &App) -> Router<Arc<App>> {
     if !app.role.serves_api() {
         return Router::new();
     }
-    let base = maud::html!((app.engine.admin_url().path())).into_string();
-    let index = Bytes::from(INDEX.replace("<base href=\"", &format!("<base href=\"{base}")));
+    let page = |base: &str, policy: String| {
+        let base = maud::html!((base)).into_string();
+        let index = Bytes::from(INDEX.replace("<base href=\"", &format!("<base href=\"{base}")));
+        get(async move || ([(CONTENT_SECURITY_POLICY, policy)], Html(index)))
+    };
+    let with_turnstile =
+        POLICY.replace("script-src 'self'", &format!("frame-src {TURNSTILE}; script-src 'self' {TURNSTILE}"));
+    let public = page(
+        app.engine.base_url().path(),
+        if app.engine.has_turnstile() { with_turnstile } else { POLICY.into() },
+    );
     // The dashboard's own router takes every other path.
-    let index = get(async move || ([(CONTENT_SECURITY_POLICY, POLICY)], Html(index)));
+    let index = page(app.engine.admin_url().path(), POLICY.into());
     let router = Router::new().route("/dashboard/assets/{*file}", get(asset));
     router
         .route("/dashboard", index.clone())
         .route("/dashboard/", index.clone())
+        .route("/dashboard/public/{*page}", public)
         .route("/dashboard/{*page}", index)
+}
+
+/// Whether the pages for people with no account need `path`, which follows the base URL and its slash.
+pub fn is_public(path: &str) -> bool {
+    ["dashboard/public/", "dashboard/assets/", "api/v1/public/"].iter().any(|start| path.starts_with(start))
 }
 
 async fn asset(uri: Uri, headers: HeaderMap) -> Response {

@@ -7,7 +7,8 @@ use std::time::Duration;
 use ipnet::IpNet;
 
 use crate::{
-    Alphabet, AmqpUrl, BaseUrl, Clock, OidcConfig, PostgresUrl, Sender, SmtpUrl, Storage, ValkeyUrl,
+    AbuseConfig, Alphabet, AmqpUrl, BaseUrl, CaptchaConfig, Clock, OidcConfig, PostgresUrl, Sender, SmtpUrl,
+    Storage, ValkeyUrl,
 };
 
 pub struct Config {
@@ -42,6 +43,8 @@ pub struct Config {
     pub smtp_url: Option<SmtpUrl>,
     pub mail_from: Option<Sender>,
     pub oidc: Option<OidcConfig>,
+    pub abuse: AbuseConfig,
+    pub captcha: CaptchaConfig,
     pub clock: Clock,
 }
 
@@ -71,6 +74,8 @@ impl Config {
             smtp_url: None,
             mail_from: None,
             oidc: None,
+            abuse: AbuseConfig::default(),
+            captcha: CaptchaConfig::default(),
             clock: Clock::default(),
         }
     }

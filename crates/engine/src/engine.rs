@@ -8,6 +8,7 @@ use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::abuse::Screening;
 use crate::access::Standings;
 use crate::broker::Broker;
 use crate::changes::Follower;
@@ -52,6 +53,7 @@ pub struct Engine {
     pub(crate) standings: Standings,
     pub(crate) recent_terms: RecentTerms,
     pub(crate) fetcher: Fetcher,
+    pub(crate) screening: Screening,
     pub(crate) errands: Errands,
     pub(crate) verifiers: Shares<u64>,
     pub(crate) senders: Shares<WebhookId>,
@@ -97,6 +99,7 @@ impl Engine {
             spool: config.spool.clone().map(|(folder, bytes)| Spool::new(folder, bytes)),
             recent_terms: RecentTerms::default(),
             fetcher: Fetcher::new(&config),
+            screening: Screening::default(),
             errands: Errands::default(),
             verifiers: Shares::default(),
             senders: Shares::default(),

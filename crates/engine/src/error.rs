@@ -13,6 +13,8 @@ pub enum Code {
     InvalidRequest,
     InvalidUrl,
     DestinationUnreachable,
+    DestinationBlocked,
+    CaptchaFailed,
     InvalidSlug,
     SlugReserved,
     SlugTaken,

@@ -78,6 +78,7 @@ ids! {
     ChangeId = "chg_";
     WebhookId = "whk_";
     DeliveryId = "msg_";
+    EntryId = "ent_";
     RequestId = "req_";
 }
 
@@ -94,6 +95,15 @@ pub(crate) fn next_link(sql: &Sql, now: Time) -> Result<i64> {
 
 impl WorkspaceId {
     pub(crate) const DEFAULT: Self = Self(1);
+    /// That of links made with no account. It exists once those have been allowed.
+    pub(crate) const ANONYMOUS: Self = Self(2);
+}
+
+impl LinkId {
+    /// The one whose digits `token` starts with.
+    pub(crate) fn leading(token: &str) -> Option<Self> {
+        i64::from_str_radix(token.get(..16)?, 16).ok().map(Self)
+    }
 }
 
 impl DomainId {

@@ -3,9 +3,11 @@
 //! Every protocol goes through [`Engine`], so no adapter can skip a validation or a permission
 //! check. Nothing here knows of HTTP.
 
+mod abuse;
 mod access;
 mod accounts;
 mod admin;
+mod anonymous;
 mod base_url;
 mod broker;
 mod by_text;
@@ -50,9 +52,16 @@ mod valkey;
 mod webhooks;
 mod workspaces;
 
+pub use abuse::{
+    AbuseConfig, Account, Complaint, Decision, Entry, EntryQuery, FeedSource, Flag, Judgement, NewEntries,
+    NewReport, Overview, Reason, ReportedLink, Source, Suspect,
+};
 pub use access::{Caller, Credentials, MemberRole, Origin, Permission, Purpose, Role};
 pub use accounts::{ApiKey, KeyRequest, NewKey, Profile, Provision, Provisioned, User, UserPatch, UserQuery};
 pub use admin::{InstanceSettings, Totals};
+pub use anonymous::{
+    AnonymousLink, AnonymousPatch, AnonymousSettings, Captcha, CaptchaConfig, NewAnonymousLink, Turnstile,
+};
 pub use base_url::BaseUrl;
 pub use brevi_sql::PostgresUrl;
 pub use broker::{AmqpUrl, DeadLetter};
@@ -75,7 +84,7 @@ pub use listing::{Page, Paging};
 pub use mail::{Notice, Sender, SmtpUrl};
 pub use plans::{Limits, LimitsPatch, Plan};
 pub use resolve::{
-    Answer, DraftVisit, Ending, Explanation, Gate, Persona, Preview, Redirect, Refusal, Visit,
+    Alert, Answer, DraftVisit, Ending, Explanation, Form, Gate, Persona, Preview, Redirect, Refusal, Visit,
 };
 pub use signin::{
     Challenge, Confirmation, EmailAddress, Issuer, Login, NewAccount, OidcConfig, OidcOutcome, OidcStart,

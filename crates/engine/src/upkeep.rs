@@ -101,6 +101,10 @@ impl Engine {
         self.repeat_alone("gathering events for webhooks", SECOND / 2, Self::gather_link_events);
         self.repeat_alone("gathering clicks for webhooks", 2 * SECOND, Self::gather_clicks);
         self.repeat_alone("sending webhooks", SECOND / 2, Self::send_webhooks);
+        self.repeat_alone("screening links again", SECOND, Self::rescan_in_background);
+        self.repeat_alone("consulting outside services", SECOND, Self::consult_services);
+        self.repeat_alone("dropping old findings", 10 * SECOND, Self::drop_lapsed_findings);
+        self.repeat_alone("dropping unwanted feeds", 60 * SECOND, Self::drop_unwanted_feeds);
         self.repeat_alone("logging expiries", SECOND, Self::log_expiries);
         self.repeat_alone(
             "lifting expiries",

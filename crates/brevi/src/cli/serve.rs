@@ -52,6 +52,9 @@ impl Serve {
         if self.role.redirects() {
             engine.start_recording().await?;
         }
+        if self.role != Role::Redirect {
+            engine.start_feeds();
+        }
         if self.role.does_upkeep() {
             engine.start_worker();
         }

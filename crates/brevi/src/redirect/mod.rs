@@ -1,5 +1,6 @@
 //! Turns a visit to a short link into a redirect or a page.
 
+mod abuse;
 mod pages;
 mod proxies;
 mod request;
@@ -8,7 +9,7 @@ use std::net::IpAddr;
 
 use axum::body::Body;
 use axum::response::{IntoResponse, Response};
-use brevi_engine::{Answer, Code, Redirect, Visit};
+use brevi_engine::{Answer, Code, Complaint, Form, Reason, Redirect, Visit};
 use httparse::Header;
 use hyper::header::{ALLOW, CACHE_CONTROL, HeaderValue, LOCATION};
 use hyper::{Method, Request, StatusCode};
@@ -22,7 +23,7 @@ use crate::rest::{Failure, body};
 const NEVER_KEEP: &str = "private, no-store";
 /// Short, because a browser that keeps a redirect hides its clicks and misses its edits.
 const KEEP_BRIEFLY: &str = "private, max-age=90";
-const MAX_FORM_BYTES: usize = 8 * 1024;
+const MAX_FORM_BYTES: usize = 16 * 1024;
 
 /// The status of a redirect, and its `Cache-Control`.
 #[inline]
@@ -45,6 +46,12 @@ pub async fn answer(app: &App, peer: IpAddr, request: Request<Body>) -> Response
         Some(form_urlencoded::parse(form.as_ref()?).find(|(name, _)| name == wanted).unwrap_or_default().1)
     };
     let (password, referrer) = (field("password"), field("referrer"));
+    let complaint = field("report").filter(|reason| !reason.is_empty()).map(|reason| Complaint {
+        reason: reason.parse().unwrap_or(Reason::Other),
+        note: field("note").unwrap_or_default().replace("\r\n", "\n"),
+    });
+    let has_been_warned = field("warned").is_some_and(|warned| !warned.is_empty());
+    let filled = password.as_deref().map(|password| Form { password, has_been_warned, complaint });
     let headers = Vec::from_iter(
         request.headers.iter().map(|(name, value)| Header { name: name.as_str(), value: value.as_bytes() }),
     );
@@ -64,22 +71,19 @@ pub async fn answer(app: &App, peer: IpAddr, request: Request<Body>) -> Response
         }
         Err(_) => Page::Unavailable.into_response(),
     };
-    match app.engine.visit(&visit, password.as_deref()).await {
+    let referrer = || format!("{:.320}", String::from_utf8_lossy(visit.referrer));
+    match app.engine.visit(&visit, filled.as_ref()).await {
         Ok(Answer::Redirect(redirect)) => send(terms(&redirect), redirect.location()),
         Ok(Answer::Elsewhere(url)) => send((StatusCode::FOUND, NEVER_KEEP), url.as_bytes()),
-        Ok(Answer::Home)
-            if app.role.serves_api()
-                && app.admin_side == AdminSide::Shared
-                && !app.engine.is_added_domain(visit.host) =>
-        {
-            send((StatusCode::FOUND, NEVER_KEEP), format!("{}/dashboard/", app.engine.admin_url()).as_bytes())
-        }
-        Ok(Answer::Home) => Page::Home.into_response(),
+        Ok(Answer::Home) => match home(app, visit.host).await {
+            Some(url) => send((StatusCode::FOUND, NEVER_KEEP), url.as_bytes()),
+            None => Page::Home.into_response(),
+        },
         Ok(Answer::NotFound) => Page::NotFound.into_response(),
         Ok(Answer::Gone(ending)) => Page::Gone(ending).into_response(),
-        Ok(Answer::Gate(gate)) => {
-            pages::gate(gate, &format!("{:.320}", String::from_utf8_lossy(visit.referrer)))
-        }
+        Ok(Answer::Gate(gate)) => pages::gate(gate, &referrer()),
+        Ok(Answer::Alert(alert)) => abuse::alert(alert, &referrer()),
+        Ok(Answer::Reported(outcome)) => abuse::reported(outcome),
         Ok(Answer::Card(card, url)) => pages::card(&card, &url),
         Ok(Answer::Preview(preview)) => pages::preview(preview, &previewed(&visit)),
         Ok(Answer::TakesNoForm) => wrong_method(),
@@ -90,6 +94,17 @@ pub async fn answer(app: &App, peer: IpAddr, request: Request<Body>) -> Response
             }
             Page::Unavailable.into_response()
         }
+    }
+}
+
+/// The page that stands for the root of `host`, if this server has one.
+async fn home(app: &App, host: &[u8]) -> Option<String> {
+    if !app.role.serves_api() || app.engine.is_added_domain(host) {
+        None
+    } else if app.engine.takes_anonymous_links().await.unwrap_or(false) {
+        Some(format!("{}/dashboard/public/shorten", app.engine.base_url()))
+    } else {
+        (app.admin_side == AdminSide::Shared).then(|| format!("{}/dashboard/", app.engine.admin_url()))
     }
 }
 

@@ -10,7 +10,7 @@ use hyper::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, RETRY_AFTER};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
-use super::NEVER_KEEP;
+use super::{NEVER_KEEP, abuse};
 use crate::rest::RETRY_SOON;
 
 const STYLE: &str = include_str!("pages.css");
@@ -31,7 +31,7 @@ pub enum Page {
     Unavailable,
 }
 
-fn page(status: StatusCode, title: &str, card: Option<&SocialPreview>, body: Markup) -> Response {
+pub(super) fn page(status: StatusCode, title: &str, card: Option<&SocialPreview>, body: Markup) -> Response {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -85,6 +85,7 @@ impl IntoResponse for Page {
             Self::Gone(Ending::Disabled) => {
                 (StatusCode::GONE, "This link is switched off", "Its owner has disabled it.")
             }
+            Self::Gone(Ending::Blocked(source)) => return abuse::blocked(source),
             Self::Gone(Ending::Deleted) => {
                 (StatusCode::GONE, "This link was removed", "Its owner has deleted it.")
             }
@@ -123,6 +124,7 @@ pub fn gate(Gate { needs_password, refusal, card }: Gate, referrer: &str) -> Res
             @if let Some(complaint) = complaint { p role="alert" { (complaint) } }
             button { "Continue" }
         }
+        (abuse::report_form())
     };
     (
         wait,
@@ -137,14 +139,16 @@ pub fn gate(Gate { needs_password, refusal, card }: Gate, referrer: &str) -> Res
 }
 
 /// `link` is the short link, relative to its preview.
-pub fn preview(Preview { destination, varies, card }: Preview, link: &str) -> Response {
+pub fn preview(Preview { destination, varies, card, suspicion }: Preview, link: &str) -> Response {
     let body = html! {
         @match &destination {
             Some(url) => { p.url { (url) } }
             None => { p { "It has a password or a limit, so its destination is not shown." } }
         }
         @if varies { p { "It may lead elsewhere for other visitors, or at other times." } }
+        @if let Some(source) = suspicion { (abuse::suspicion(source)) }
         a.button href=(link) { "Continue" }
+        (abuse::report_form())
     };
     page(
         StatusCode::OK,

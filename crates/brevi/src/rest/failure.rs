@@ -91,6 +91,8 @@ fn status(code: Code) -> StatusCode {
         Code::InvalidRequest
         | Code::InvalidUrl
         | Code::DestinationUnreachable
+        | Code::DestinationBlocked
+        | Code::CaptchaFailed
         | Code::InvalidSlug
         | Code::SlugReserved
         | Code::InvalidToken => StatusCode::BAD_REQUEST,

@@ -60,6 +60,12 @@ impl Routes {
             let under = match base.strip(path) {
                 _ if is_admin_side && admin.strip(path).is_some_and(is_route) => Some(admin.path()),
                 Some(path) if path.split('/').next() == Some("health") => Some(base.path()),
+                Some(path)
+                    if dashboard::is_public(path)
+                        && engine.takes_anonymous_links().await.unwrap_or(false) =>
+                {
+                    Some(base.path())
+                }
                 Some(path) if is_route(path) => return Page::NotFound.into_response(),
                 _ => None,
             };

@@ -1,18 +1,15 @@
 //! Every setting, in the one table that the flags, the environment, the file and the docs follow.
 
+mod config;
 mod sources;
 mod values;
 
-use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::time::Duration;
 
-use anyhow::{Result, bail};
-use brevi_engine::{
-    Alphabet, AmqpUrl, BaseUrl, Clock, Config, Issuer, OidcConfig, PostgresUrl, Sender, SmtpUrl, Storage,
-    ValkeyUrl,
-};
+use anyhow::Result;
+use brevi_engine::{Alphabet, AmqpUrl, BaseUrl, FeedSource, Issuer, PostgresUrl, Sender, SmtpUrl, ValkeyUrl};
 use ipnet::IpNet;
+use url::Url;
 
 pub use self::sources::{Setting, Sources, flags};
 use self::values::{Address, Within};
@@ -75,6 +72,32 @@ settings! {
     fetch_networks: Vec<IpNet>;
     /// Seconds between two checks of a destination, in the workspaces that have checks on.
     check_every_secs: Within<1, 31_536_000> = "86400";
+    /// Files and URLs that list hosts and URLs to block.
+    threat_feeds: Vec<FeedSource>, secret;
+    /// Seconds between two loads of a feed.
+    threat_feeds_every_secs: Within<1, 31_536_000> = "1800";
+    /// An API key for Google Safe Browsing, which is for non-commercial use only.
+    safe_browsing_key: Option<String>, secret;
+    /// The requests that this key may make in a day.
+    safe_browsing_per_day: Within<1, 1_000_000_000> = "10000";
+    /// Where Safe Browsing's API is.
+    safe_browsing_url: Url = "https://safebrowsing.googleapis.com";
+    /// An API key for VirusTotal, which is then sent destinations. A free one is for non-commercial use only.
+    virustotal_key: Option<String>, secret;
+    /// The requests that this key may make in a minute.
+    virustotal_per_minute: Within<1, 1_000_000> = "4";
+    /// The requests that it may make in a day.
+    virustotal_per_day: Within<1, 1_000_000_000> = "500";
+    /// Where VirusTotal's API is.
+    virustotal_url: Url = "https://www.virustotal.com";
+    /// How hard the proof of work for an anonymous link is. Each further bit doubles the work.
+    captcha_bits: Within<1, 28> = "20";
+    /// A site key for Cloudflare Turnstile, which then takes the place of the proof of work.
+    turnstile_site_key: Option<String>;
+    /// Its secret key.
+    turnstile_secret: Option<String>, secret;
+    /// Where Turnstile's tokens are checked.
+    turnstile_url: Url = "https://challenges.cloudflare.com/turnstile/v0/siteverify";
     /// The memory for cached links, in MiB.
     cache_mb: Within<1, 1_000_000> = "192";
     /// The length of generated codes. It is fixed at the first start, at 7 unless set.
@@ -116,55 +139,4 @@ settings! {
     node_name: Option<String>;
     /// Seconds after which a connection that is idle, or slow to send a request, is closed.
     idle_timeout_secs: Within<1, 86_400> = "30";
-}
-
-impl Settings {
-    /// The engine's part of the settings, for a server that listens at these addresses.
-    pub fn engine(&self, address: SocketAddr, admin_address: Option<SocketAddr>) -> Result<Config> {
-        let local = |address: SocketAddr| {
-            format!("http://localhost:{}", address.port()).parse().map_err(anyhow::Error::msg)
-        };
-        let host = || format!("{}:{}", rustix::system::uname().nodename().to_string_lossy(), address.port());
-        let oidc = match (self.oidc_issuer.clone(), self.oidc_client_id.clone()) {
-            (None, None) => None,
-            (Some(issuer), Some(client_id)) => Some(OidcConfig {
-                issuer,
-                client_id,
-                client_secret: self.oidc_client_secret.clone(),
-                domains: self.oidc_domains.clone(),
-            }),
-            _ => bail!("BREVI_OIDC_ISSUER and BREVI_OIDC_CLIENT_ID go together; set both or neither"),
-        };
-        if self.database_url.is_none() && !self.database_replica_urls.is_empty() {
-            bail!("BREVI_DATABASE_REPLICA_URLS needs BREVI_DATABASE_URL, which names their primary");
-        }
-        Ok(Config {
-            replicas: self.database_replica_urls.clone(),
-            valkey: self.redis_url.clone(),
-            broker: self.amqp_url.clone(),
-            spool: self.database_url.as_ref().map(|_| (self.data_dir.clone(), self.spool_mb.0 << 20)),
-            storage: match &self.database_url {
-                Some(url) => Storage::Postgres(url.clone()),
-                None => Storage::Folder(self.data_dir.clone()),
-            },
-            base_url: self.base_url.clone().map_or_else(|| local(address), Ok)?,
-            admin_url: self.admin_url.clone().map(Ok).or_else(|| admin_address.map(local)).transpose()?,
-            dns_server: self.dns_server.as_ref().map(|server| server.0),
-            fetch_networks: self.fetch_networks.clone(),
-            check_every: Duration::from_secs(self.check_every_secs.0),
-            allow_private_targets: self.allow_private_targets,
-            reserved_slugs: self.reserved_slugs.clone(),
-            cache_bytes: self.cache_mb.0 << 20,
-            code_alphabet: self.code_alphabet.clone(),
-            code_length: self.code_length.map(|length| length.0 as usize),
-            geoip_file: self.geoip_file.clone(),
-            click_detail_months: self.click_retention_months.map(|months| months.0 as u32),
-            node_name: self.node_name.clone().unwrap_or_else(host),
-            erase_after_days: self.erase_after_days.map(|days| days.0 as u32),
-            smtp_url: self.smtp_url.clone(),
-            mail_from: self.mail_from.clone(),
-            oidc,
-            clock: Clock::default(),
-        })
-    }
 }

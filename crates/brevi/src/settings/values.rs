@@ -3,8 +3,9 @@
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
-use brevi_engine::{Alphabet, AmqpUrl, BaseUrl, Issuer, PostgresUrl, Sender, SmtpUrl, ValkeyUrl};
+use brevi_engine::{Alphabet, AmqpUrl, BaseUrl, FeedSource, Issuer, PostgresUrl, Sender, SmtpUrl, ValkeyUrl};
 use ipnet::IpNet;
+use url::Url;
 
 use crate::redirect::Proxies;
 use crate::rest::WebOrigin;
@@ -25,7 +26,7 @@ macro_rules! by_from_str {
 }
 
 by_from_str!(String, PathBuf, BaseUrl, PostgresUrl, Alphabet, Proxies, Issuer, Sender, SmtpUrl, WebOrigin);
-by_from_str!(AmqpUrl, ValkeyUrl);
+by_from_str!(AmqpUrl, ValkeyUrl, FeedSource, Url);
 
 impl<T: Parse> Parse for Option<T> {
     fn parse(text: &str) -> Result<Self, String> {

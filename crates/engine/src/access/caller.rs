@@ -81,6 +81,15 @@ impl Caller {
         Self { standing, origin, headroom: None }
     }
 
+    /// Someone with no account. It is up to its maker to hold them to their own link. They all count as one
+    /// caller, so they have no idempotency key, which would replay one's reply to another.
+    pub(crate) fn anonymous(origin: &Origin) -> Self {
+        let mut guest =
+            Self::guest(WorkspaceId::ANONYMOUS, Origin::new(origin.request.0, origin.address, b"", None));
+        guest.standing.permissions = Permissions::of(&[Permission::ReadLinks, Permission::ChangeLinks]);
+        guest
+    }
+
     pub(crate) fn actor(&self) -> Actor<'_> {
         let key = if let Via::Key(key) = self.via { Some(key) } else { None };
         Actor { user: self.user, key, origin: Some(&self.origin) }

@@ -50,7 +50,9 @@ pub(crate) struct EventData {
 fn type_of(kind: Kind) -> Option<EventType> {
     match kind {
         Kind::LinkCreated => Some(EventType::Created),
-        Kind::LinkUpdated | Kind::LinkRestored => Some(EventType::Updated),
+        Kind::LinkUpdated | Kind::LinkRestored | Kind::LinkBlocked | Kind::LinkWarned | Kind::LinkCleared => {
+            Some(EventType::Updated)
+        }
         Kind::LinkDeleted | Kind::LinkErased => Some(EventType::Deleted),
         Kind::LinkExpired | Kind::LinkUsedUp => Some(EventType::Expired),
         _ => None,

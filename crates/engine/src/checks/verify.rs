@@ -21,8 +21,26 @@ const PATIENCE: Duration = Duration::from_secs(60);
 const FETCHES: Rate = Rate::new(600, 3600);
 
 impl Engine {
+    /// Screens each link, and verifies those that pass, so that nothing known to be bad is fetched.
+    pub(crate) async fn vet(
+        self: &Arc<Self>,
+        caller: &Caller,
+        links: &[(&Fields, Option<&Fields>)],
+    ) -> Result<Vec<Result<()>>> {
+        let mut outcomes = self.screen(caller, links).await?;
+        let passed = Vec::from_iter(
+            links.iter().zip(&outcomes).filter_map(|(link, outcome)| outcome.is_ok().then_some(*link)),
+        );
+        for (outcome, verified) in
+            outcomes.iter_mut().filter(|outcome| outcome.is_ok()).zip(self.verify(caller, &passed).await?)
+        {
+            *outcome = verified;
+        }
+        Ok(outcomes)
+    }
+
     /// An outcome for each link. Where it has a version before, only what is new in it is fetched.
-    pub(crate) async fn verify(
+    async fn verify(
         self: &Arc<Self>,
         caller: &Caller,
         links: &[(&Fields, Option<&Fields>)],
@@ -56,7 +74,7 @@ impl Engine {
 
     async fn try_destination(&self, caller: &Caller, url: &str) -> Result<()> {
         if caller.role != Role::Admin {
-            self.take(Class::Fetches, caller.user, FETCHES).await?;
+            self.take(Class::Fetches, caller.user.ok_or(caller.origin.network()), FETCHES).await?;
         }
         let _place = loop {
             match self.verifiers.enter(rand::random(), caller.user) {
@@ -79,6 +97,5 @@ fn unverified<'a>(
 ) -> impl Iterator<Item = (&'static str, &'a str)> + use<'a> {
     // Turning it on is a request to verify what is there.
     let before = before.filter(|before| before.verify || !link.verify);
-    let is_new = move |url| !before.is_some_and(|before| before.destinations().any(|(_, old)| old == url));
-    link.destinations().filter(move |(_, url)| (is_required || link.verify) && is_new(*url))
+    link.destinations_since(before).filter(move |_| is_required || link.verify)
 }

@@ -1,6 +1,7 @@
 //! The one client for addresses that users give. It reaches public hosts alone, within fixed bounds.
 
 mod guard;
+mod operators;
 mod pace;
 mod resolver;
 mod shares;
@@ -16,6 +17,7 @@ use tokio::time::timeout;
 use url::Url;
 
 pub(crate) use self::guard::Guard;
+pub(crate) use self::operators::{AnyError, describe, small_reply};
 use self::pace::Pace;
 use self::resolver::GuardedResolver;
 pub(crate) use self::resolver::resolver;
@@ -79,6 +81,7 @@ impl From<reqwest::Error> for Failure {
 pub(crate) struct Fetcher {
     pub guard: Guard,
     client: OnceCell<Client>,
+    operators: OnceCell<Client>,
     pub pace: Pace,
 }
 
@@ -87,6 +90,7 @@ impl Fetcher {
         Self {
             guard: Guard::new(config.fetch_networks.clone()),
             client: OnceCell::new(),
+            operators: OnceCell::new(),
             pace: Pace::default(),
         }
     }
@@ -146,7 +150,7 @@ impl Engine {
         Ok(build(client, url).send().await?)
     }
 
-    async fn new_client(&self) -> Result<Client, Box<dyn std::error::Error + Send + Sync>> {
+    async fn new_client(&self) -> Result<Client, AnyError> {
         let resolver = GuardedResolver {
             resolver: resolver(self.config.dns_server)?,
             guard: self.fetcher.guard.clone(),

@@ -102,8 +102,13 @@ impl Buckets {
         self.full_at.lock().insert(name, Time(now.0 + debt));
     }
 
+    pub(crate) fn is_empty(&self, who: impl Hash, rate: Rate, now: Time) -> bool {
+        let full_at = self.full_at.lock().get(&self.name(who, rate)).copied();
+        full_at.is_some_and(|full_at| full_at.0 - now.0 > rate.size() - rate.step())
+    }
+
     /// Takes a token from this node's own bucket, if there is one.
-    pub(super) fn take(&self, who: impl Hash, rate: Rate, now: Time) -> Result<Level, Level> {
+    pub(crate) fn take(&self, who: impl Hash, rate: Rate, now: Time) -> Result<Level, Level> {
         let draw = self.draw(self.name(who, rate), rate, 1, now);
         if draw.granted == 1 { Ok(draw.level(rate)) } else { Err(draw.level(rate)) }
     }

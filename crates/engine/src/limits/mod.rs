@@ -32,6 +32,7 @@ named! {
         Mail = "mail",
         Lookups = "lookups",
         Fetches = "fetches",
+        Reports = "reports",
     }
 }
 
@@ -51,6 +52,7 @@ impl Headroom {
             Class::Creations => "new links",
             Class::Invitations => "invitations",
             Class::Unauthenticated => "requests from this address that are not signed in",
+            Class::Reports => "reports",
             Class::Lookups => "DNS lookups",
             Class::Fetches => "destinations to verify",
             Class::Attempts | Class::Passwords => "failed attempts",

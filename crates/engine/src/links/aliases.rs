@@ -70,15 +70,19 @@ impl Engine {
         SlugOnDomain { slug, domain }: SlugOnDomain,
     ) -> Result<Availability> {
         caller.require(Permission::ChangeLinks)?;
-        let (workspace, host) = (caller.workspace, self.added_host(domain.as_deref())?);
+        let (workspace, host, caller) =
+            (caller.workspace, self.added_host(domain.as_deref())?, caller.clone());
         self.read(move |engine, sql| {
             let place = engine.place(sql, workspace, host.as_deref())?.ok_or_else(Error::unusable_domain)?;
-            let refusal = match Slug::parse(&slug, engine.reserved_on(place.host.as_deref())) {
-                Ok(slug) => Namespace::load(engine, sql, place.id, [slug.as_str()].into_iter())?
-                    .grant(slug.as_str(), true, workspace, LinkId(-1))
-                    .err(),
-                Err(refusal) => Some(refusal),
-            };
+            let (parsed, lists) =
+                (Slug::parse(&slug, engine.reserved_on(place.host.as_deref())), engine.lists(sql)?);
+            let refusal =
+                match parsed.and_then(|slug| lists.admit_slug(&caller, slug.as_str()).map(|()| slug)) {
+                    Ok(slug) => Namespace::load(engine, sql, place.id, [slug.as_str()].into_iter())?
+                        .grant(slug.as_str(), true, workspace, LinkId(-1))
+                        .err(),
+                    Err(refusal) => Some(refusal),
+                };
             Ok(Availability { available: refusal.is_none(), reason: refusal.map(|refusal| refusal.message) })
         })
         .await
@@ -107,6 +111,7 @@ impl Engine {
             ));
         }
         let slug = Slug::parse(&slug, self.reserved_on(host.as_deref()))?.as_str().to_owned();
+        self.lists(sql)?.admit_slug(caller, &slug)?;
         let place = self.place(sql, record.workspace, host.as_deref())?.ok_or_else(Error::unusable_domain)?;
         let name = LinkName { place, is_custom: own.is_custom || slug != own.slug, slug, is_removed: false };
         // A destination may be older than the domain that it is on.

@@ -98,7 +98,7 @@ impl Engine {
 
     async fn verify_drafts(self: &Arc<Self>, caller: &Caller, drafts: &mut [Result<Draft>]) -> Result<()> {
         let links = Vec::from_iter(drafts.iter().flatten().map(|draft| (&draft.fields, None)));
-        let outcomes = match self.verify(caller, &links).await {
+        let outcomes = match self.vet(caller, &links).await {
             Err(repeat) if repeat.code == Code::IdempotencyConflict => vec![Err(repeat); links.len()],
             outcomes => outcomes?,
         };

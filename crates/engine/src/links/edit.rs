@@ -146,6 +146,8 @@ impl Engine {
         if before.fields.max_clicks.is_none() && after.fields.max_clicks.is_some() {
             after.spent = after.spent.max(clicks as i64);
         }
+        let lists = self.lists(sql)?;
+        lists.admit_link(caller, &after.fields, Some(&before.fields))?;
         let mut quotas = Quotas::load(sql, [after.workspace])?;
         after.fields.hold_to_plan(quotas.terms(after.workspace), after.created_at, Some(&before.fields))?;
         after.fields.lifespan.deleted_at = is_deleted.then(|| deleted_at.unwrap_or(self.clock().now()));
@@ -160,6 +162,9 @@ impl Engine {
         };
         if before.fields.url != after.fields.url {
             self.forget_findings(sql, &mut after, &before.fields, quotas.terms(before.workspace))?;
+        }
+        if before.fields != after.fields {
+            after.screen(&lists);
         }
         quotas.add(after.workspace, gained);
         quotas.save(sql)?;

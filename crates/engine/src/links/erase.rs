@@ -97,9 +97,15 @@ impl Engine {
         }
         quotas.save(sql)?;
         sql.execute_each("DELETE FROM links WHERE id = $1", &ids)?;
-        for table in
-            ["expiry_reminders", "lapses", "link_fetches", "untold_breakages", "deliveries", "link_shares"]
-        {
+        for table in [
+            "expiry_reminders",
+            "lapses",
+            "link_fetches",
+            "untold_breakages",
+            "deliveries",
+            "link_shares",
+            "reports",
+        ] {
             sql.execute_each(&format!("DELETE FROM {table} WHERE link_id = $1"), &ids)?;
         }
         sql.execute_each("UPDATE changes SET old_values = NULL, new_values = NULL WHERE link_id = $1 AND old_values IS NOT NULL", &ids)?;

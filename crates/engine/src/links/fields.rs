@@ -88,9 +88,17 @@ impl Fields {
 
     /// Everywhere that a visitor may be sent, each with its field.
     pub(crate) fn destinations(&self) -> impl Iterator<Item = (&'static str, &str)> {
-        let fallback = self.options.fallback_url.iter().map(|url| ("fallback_url", url.as_str()));
-        let rules = self.options.rules.iter().flat_map(|rule| rule.urls()).map(|url| ("rules", url));
-        [("url", self.url.as_str())].into_iter().chain(fallback).chain(rules)
+        [("url", self.url.as_str())].into_iter().chain(self.options.destinations())
+    }
+
+    /// The destinations that the link did not have `before`.
+    pub(crate) fn destinations_since<'a>(
+        &'a self,
+        before: Option<&'a Self>,
+    ) -> impl Iterator<Item = (&'static str, &'a str)> {
+        let is_new =
+            move |url| !before.is_some_and(|before| before.destinations().any(|(_, old)| old == url));
+        self.destinations().filter(move |(_, url)| is_new(*url))
     }
 
     /// Checks and applies `patch`, but for its slug and domain. Creating a link is a patch on a plain one.

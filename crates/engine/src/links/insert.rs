@@ -9,6 +9,7 @@ use super::create::Draft;
 use super::naming::Namespace;
 use super::record::Record;
 use super::{Created, LinkNames, lapses, reminders, search};
+use crate::abuse::Flag;
 use crate::access::Actor;
 use crate::changes::{self, Kind};
 use crate::checks::{Purpose, enqueue};
@@ -37,6 +38,7 @@ impl Engine {
         let existing = self.reusable_links(sql, drafts.iter().flatten())?;
         let (places, mut namespaces) = self.namespaces(sql, &Vec::from_iter(drafts.iter().flatten()))?;
         let mut quotas = Quotas::load(sql, drafts.iter().flatten().map(|draft| draft.caller.workspace))?;
+        let lists = self.lists(sql)?;
         let first_id = ids::next_link(sql, now)?;
         let mut purse = Purse::fill(self, drafts.iter().flatten().map(|draft| &draft.caller));
 
@@ -46,6 +48,8 @@ impl Engine {
             let (workspace, id) = (draft.caller.workspace, LinkId(first_id + records.len() as i64));
             let place =
                 places[&(workspace, draft.host.clone())].clone().ok_or_else(Error::unusable_domain)?;
+            lists.admit_link(&draft.caller, &draft.fields, None)?;
+            draft.slug.iter().try_for_each(|slug| lists.admit_slug(&draft.caller, slug.as_str()))?;
             let is_plain = draft.slug.is_none() && draft.fields.is_plain();
             let identity = is_plain.then(|| (workspace, place.id, draft.fields.url.as_str().to_owned()));
             if let Some(record) = identity.as_ref().and_then(|identity| existing.get(identity)) {
@@ -71,7 +75,9 @@ impl Engine {
             plain.extend(identity.map(|identity| (identity, records.len())));
             let names = LinkNames::new(place, slug.unwrap_or_default().to_owned(), slug.is_some());
             makers.push(draft.caller.clone());
-            records.push(Record::new(id, draft, names, now));
+            let mut record = Record::new(id, draft, names, now);
+            record.screen(&lists);
+            records.push(record);
             Ok(Fate::New(records.len() - 1))
         };
         let fates: Vec<Result<Fate>> = drafts.into_iter().map(|draft| settle(draft?)).collect();
@@ -183,7 +189,8 @@ impl Engine {
         // One that a plan will end is handed out again only in the first half of its life.
         let now = self.clock().now();
         records.retain(|link| {
-            link.fields.lifespan.expires_at.is_none_or(|end| now.0 < end.0.midpoint(link.created_at.0))
+            !Flag::blocks(link.flag)
+                && link.fields.lifespan.expires_at.is_none_or(|end| now.0 < end.0.midpoint(link.created_at.0))
         });
         records.sort_unstable_by_key(|record| std::cmp::Reverse(record.id));
         Ok(records

@@ -13,6 +13,7 @@ named! {
         UsedUp = "used_up",
         Expired = "expired",
         Disabled = "disabled",
+        Blocked = "blocked",
         Deleted = "deleted",
     }
 }
@@ -36,9 +37,11 @@ impl Lifespan {
     }
 
     #[inline]
-    pub(crate) fn status(&self, now: Time, is_used_up: bool) -> Status {
+    pub(crate) fn status(&self, now: Time, is_used_up: bool, is_blocked: bool) -> Status {
         if self.deleted_at.is_some() {
             Status::Deleted
+        } else if is_blocked {
+            Status::Blocked
         } else if self.disabled {
             Status::Disabled
         } else if self.expires_at.is_some_and(|end| end <= now) {
@@ -59,20 +62,21 @@ impl Status {
     pub(crate) fn condition(self) -> &'static str {
         match self {
             Self::Deleted => "deleted_at IS NOT NULL",
-            Self::Disabled => "deleted_at IS NULL AND disabled = 1",
+            Self::Blocked => "deleted_at IS NULL AND flag IS NOT NULL AND flag = 'blocked'",
+            Self::Disabled => "deleted_at IS NULL AND coalesce(flag, '') <> 'blocked' AND disabled = 1",
             Self::Expired => {
-                "deleted_at IS NULL AND disabled = 0 AND expires_at IS NOT NULL AND expires_at <= $now"
+                "deleted_at IS NULL AND coalesce(flag, '') <> 'blocked' AND disabled = 0 AND expires_at IS NOT NULL AND expires_at <= $now"
             }
             Self::UsedUp => {
-                "deleted_at IS NULL AND disabled = 0 AND (expires_at IS NULL OR expires_at > $now)
+                "deleted_at IS NULL AND coalesce(flag, '') <> 'blocked' AND disabled = 0 AND (expires_at IS NULL OR expires_at > $now)
                  AND max_clicks IS NOT NULL AND spent >= max_clicks"
             }
             Self::Scheduled => {
-                "deleted_at IS NULL AND disabled = 0 AND (expires_at IS NULL OR expires_at > $now)
+                "deleted_at IS NULL AND coalesce(flag, '') <> 'blocked' AND disabled = 0 AND (expires_at IS NULL OR expires_at > $now)
                  AND (max_clicks IS NULL OR spent < max_clicks) AND starts_at IS NOT NULL AND starts_at > $now"
             }
             Self::Active => {
-                "deleted_at IS NULL AND disabled = 0 AND (expires_at IS NULL OR expires_at > $now)
+                "deleted_at IS NULL AND coalesce(flag, '') <> 'blocked' AND disabled = 0 AND (expires_at IS NULL OR expires_at > $now)
                  AND (max_clicks IS NULL OR spent < max_clicks) AND (starts_at IS NULL OR starts_at <= $now)"
             }
         }

@@ -8,6 +8,7 @@ mod edit;
 mod erase;
 mod expiry;
 mod fields;
+mod flags;
 mod history;
 mod identify;
 mod insert;
@@ -55,4 +56,4 @@ pub use tags::{Retagged, Tag, TagRename};
 pub use view::{Created, Link};
 
 /// Slugs whose answers have changed.
-type Slugs = Vec<(crate::ids::DomainId, String)>;
+pub(crate) type Slugs = Vec<(crate::ids::DomainId, String)>;

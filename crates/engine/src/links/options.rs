@@ -91,6 +91,12 @@ impl Options {
         *self == Self::default()
     }
 
+    /// Each with its field.
+    pub(crate) fn destinations(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let fallback = self.fallback_url.iter().map(|url| ("fallback_url", url.as_str()));
+        fallback.chain(self.rules.iter().flat_map(|rule| rule.urls()).map(|url| ("rules", url)))
+    }
+
     pub(crate) fn decode(codec: &Codec, stored: Option<&str>) -> Result<Self, brevi_sql::Error> {
         stored.map_or(Ok(Self::default()), |stored| codec.decode_record(stored))
     }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::create::Draft;
 use super::fields::Fields;
 use super::{Lifespan, LinkNames, Options};
+use crate::abuse::{Flag, Level};
 use crate::access::Actor;
 use crate::changes::{Change, Kind};
 use crate::destinations::Destination;
@@ -21,7 +22,7 @@ use crate::{Code, Error, Result, Time};
 const COLUMNS: &str = "id, workspace_id, slug, custom_slug, names, created_by, created_at, updated_at, version, \
     url, title, notes, tags, metadata, deleted_at, disabled, starts_at, expires_at, permanent, reuse, \
     expiry_imposed, max_clicks, options, spent, \
-    verify, title_fetched, broken_at, broken_reason, fingerprint, reusable, position";
+    verify, title_fetched, broken_at, broken_reason, flag, flag_source, ruling, fingerprint, reusable, position";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Record {
@@ -37,6 +38,9 @@ pub(super) struct Record {
     pub spent: i64,
     /// Since when its destination has been failing its checks, and how.
     pub broken: Option<(Time, String)>,
+    pub flag: Option<Flag>,
+    /// The flag that an admin gave it.
+    pub ruling: Option<Level>,
     /// Whether its maker asked for its title, or for none. This is not stored.
     pub wants_title: Option<bool>,
 }
@@ -65,6 +69,8 @@ impl Record {
             fields,
             spent: 0,
             broken: None,
+            flag: None,
+            ruling: None,
             wants_title,
         }
     }
@@ -74,7 +80,17 @@ impl Record {
         let (Encoded { url, names, options, .. }, fields) = (self.encode(codec)?, &self.fields);
         let &Fields { permanent, lifespan, is_expiry_imposed, max_clicks, .. } = fields;
         let (spent, url) = (self.spent, url.into_owned());
-        let row = LinkRow { permanent, lifespan, is_expiry_imposed, max_clicks, spent, url, names, options };
+        let row = LinkRow {
+            permanent,
+            lifespan,
+            is_expiry_imposed,
+            max_clicks,
+            spent,
+            url,
+            names,
+            options,
+            flag: self.flag,
+        };
         Ok(Stored { link: self.id, workspace: self.workspace, position: 0, row: Some(row) })
     }
 
@@ -174,7 +190,7 @@ impl Record {
     }
 
     #[rustfmt::skip]
-    fn row<'a>(&'a self, encoded: &'a Encoded<'_>, position: i64) -> [Value<'a>; 31] {
+    fn row<'a>(&'a self, encoded: &'a Encoded<'_>, position: i64) -> [Value<'a>; 34] {
         let (Self { fields, .. }, name) = (self, self.names.primary());
         let Lifespan { deleted_at, disabled, starts_at, expires_at } = fields.lifespan;
         values![
@@ -186,6 +202,7 @@ impl Record {
             fields.max_clicks, encoded.options.as_deref(), self.spent,
             fields.verify, fields.is_title_fetched, self.broken.as_ref().map(|(since, _)| *since),
             self.broken.as_ref().map(|(_, reason)| reason.as_str()),
+            self.flag.map(|flag| flag.level), self.flag.map(|flag| flag.source), self.ruling,
             encoded.fingerprint, self.names.all.len() == 1 && !name.is_custom && fields.is_plain(), position,
         ]
     }
@@ -197,6 +214,8 @@ impl Record {
             names: LinkNames::read(row.get(2)?, row.get(3)?, row.get(4)?)?,
             spent: row.get(23)?,
             broken: row.get::<Option<Time>>(26)?.zip(row.get(27)?),
+            flag: Flag::read(row, 28)?,
+            ruling: row.get(30)?,
             wants_title: None,
             created_by: row.get(5)?,
             created_at: row.get(6)?,

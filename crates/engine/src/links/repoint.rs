@@ -21,7 +21,9 @@ impl Engine {
         edit: &Edit,
         only_if: &Precondition,
     ) -> Result<()> {
-        let Edit::Patch(patch) = edit else { return Ok(()) };
+        let Edit::Patch(patch) = edit else {
+            return if let Edit::Revert(_) = edit { self.load_feeds_first().await } else { Ok(()) };
+        };
         if let LinkPatch { url: None, rules: None, fallback_url: None, verify: None, .. } = **patch {
             return Ok(());
         }
@@ -32,7 +34,7 @@ impl Engine {
             return Err(link_deleted());
         }
         let after = before.fields.clone().patched((**patch).clone(), self)?;
-        self.verify(caller, &[(&after, Some(&before.fields))]).await?.remove(0)
+        self.vet(caller, &[(&after, Some(&before.fields))]).await?.remove(0)
     }
 
     pub(super) fn forget_findings(

@@ -44,7 +44,7 @@ impl Engine {
     }
 
     pub(crate) fn url_for_title(&self, sql: &Sql, link: LinkId, is_asked: bool) -> Result<Option<String>> {
-        let Some(Record { workspace, fields, .. }) = self.records(sql, &[link])?.pop() else {
+        let Some(Record { workspace, fields, flag: None, .. }) = self.records(sql, &[link])?.pop() else {
             return Ok(None);
         };
         let is_wanted = if is_asked {

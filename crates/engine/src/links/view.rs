@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 use super::names::Alias;
 use super::record::Record;
 use super::{SocialPreview, Status};
+use crate::abuse::Flag;
 use crate::checks::Breakage;
 use crate::clicks::Count;
 use crate::idempotency::Replayable;
@@ -50,6 +51,8 @@ pub struct Link {
     /// Set while the workspace's scheduled checks find that `url` does not work.
     #[schema(required)]
     pub broken: Option<Breakage>,
+    #[schema(required)]
+    pub flag: Option<Flag>,
     #[schema(required)]
     pub max_clicks: Option<i64>,
     /// How many of `max_clicks` have yet to be used.
@@ -122,6 +125,7 @@ impl Engine {
             reuse: fields.reuse,
             verify: fields.verify,
             broken: record.broken.map(|(since, reason)| Breakage { since: since.into(), reason }),
+            flag: record.flag,
             max_clicks: fields.max_clicks,
             visits_left,
             has_password: fields.options.password.is_some(),
@@ -129,7 +133,7 @@ impl Engine {
             rules: fields.options.rules,
             fallback_url: fields.options.fallback_url.map(|url| url.into_string()),
             preview: fields.options.preview,
-            status: fields.lifespan.status(now, visits_left == Some(0)),
+            status: fields.lifespan.status(now, visits_left == Some(0), Flag::blocks(record.flag)),
             clicks: 0,
             last_click_at: None,
             created_by: record.created_by.map(|user| user.to_string()),

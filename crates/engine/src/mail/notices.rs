@@ -20,6 +20,9 @@ named! {
         Limits = "limits",
         Expiry = "expiry",
         BrokenLinks = "broken_links",
+        BlockedLinks = "blocked_links",
+        Reports = "reports",
+        Feeds = "feeds",
         Webhooks = "webhooks",
         FailedSignIns = "failed_sign_ins",
         PasswordReset = "password_reset",
@@ -31,8 +34,8 @@ impl Topic {
     /// A notice this soon after another of its topic is dropped.
     fn pause(self) -> Option<Duration> {
         match self {
-            Self::Limits => Some(DAY),
-            Self::FailedSignIns => Some(Duration::from_secs(3600)),
+            Self::Limits | Self::BlockedLinks | Self::Feeds => Some(DAY),
+            Self::FailedSignIns | Self::Reports => Some(Duration::from_secs(3600)),
             Self::Expiry | Self::BrokenLinks | Self::Webhooks | Self::PasswordReset | Self::Security => None,
         }
     }

@@ -21,6 +21,8 @@ use crate::{Caller, Code, Engine, Error, Page, Permission, Rate, Result, text};
 pub(crate) const UNLIMITED: &str = "unlimited";
 /// For those who sign up by themselves.
 pub(crate) const FREE: &str = "free";
+/// For links that are made with no account. Its rates hold for each address.
+const ANONYMOUS: &str = "anonymous";
 const MAX_PLANS: usize = 100;
 
 /// A limit that is null does not apply.
@@ -118,7 +120,9 @@ pub(crate) fn found(sql: &Sql) -> Result<()> {
         verify: false,
     };
     let premium = Limits { requests: Some(Rate::new(200, 3600)), ..Limits::default() };
-    [(UNLIMITED, Limits::default()), (FREE, free), ("premium", premium)]
+    let anonymous =
+        Limits { creations: Some(Rate::new(10, 3600)), expiry_days: Some(30), ..Limits::default() };
+    [(UNLIMITED, Limits::default()), (ANONYMOUS, anonymous), (FREE, free), ("premium", premium)]
         .iter()
         .try_for_each(|(name, limits)| save(sql, name, limits))
 }
@@ -191,7 +195,7 @@ impl Engine {
             let plan = all(sql)?.into_iter().find(|plan| plan.name == name);
             let plan = plan.ok_or_else(|| Error::new(Code::NotFound, "there is no such plan"))?;
             let (name, held) = (values![name.as_str()], "SELECT id FROM users WHERE plan = $1 UNION ALL SELECT id FROM invitations WHERE plan = $1 LIMIT 1");
-            if [UNLIMITED, FREE].contains(&plan.name.as_str()) || sql.value::<i64>(held, &name)?.is_some() {
+            if [UNLIMITED, FREE, ANONYMOUS].contains(&plan.name.as_str()) || sql.value::<i64>(held, &name)?.is_some() {
                 return Err(Error::new(Code::Conflict, "users have this plan or would be given it, so it cannot be deleted"));
             }
             sql.execute("DELETE FROM plans WHERE name = $1", &name)?;

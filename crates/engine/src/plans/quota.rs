@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use brevi_sql::{Sql, columns, values};
 use foldhash::HashMap;
 
-use super::{Plan, UNLIMITED};
+use super::{ANONYMOUS, Plan, UNLIMITED};
 use crate::clock::DAY;
 use crate::ids::{UserId, WorkspaceId};
 use crate::workspaces::no_such_workspace;
@@ -14,7 +14,7 @@ use crate::{Code, Error, Result, Time};
 #[derive(Clone)]
 pub(crate) struct Terms {
     pub plan: Plan,
-    /// `None` for the workspace `default`.
+    /// `None` for the workspace `default`, and that of anonymous links.
     pub sponsor: Option<UserId>,
     pub fetches_titles: bool,
     workspace: WorkspaceId,
@@ -25,7 +25,7 @@ impl Terms {
         let terms = sql.optional(
             "SELECT p.name, p.limits, w.sponsor_id, w.fetch_titles FROM workspaces w LEFT JOIN users u ON u.id = w.sponsor_id
              JOIN plans p ON p.name = coalesce(u.plan, $2) WHERE w.id = $1",
-            &values![workspace, UNLIMITED],
+            &values![workspace, if workspace == WorkspaceId::ANONYMOUS { ANONYMOUS } else { UNLIMITED }],
             |row| Ok(Self { plan: columns!(row => Plan { name, limits }), sponsor: row.get(2)?, fetches_titles: row.get(3)?, workspace }),
         )?;
         terms.ok_or_else(no_such_workspace)
@@ -35,6 +35,10 @@ impl Terms {
     pub(crate) fn sharers(&self, sql: &Sql) -> Result<Vec<(WorkspaceId, i64)>> {
         let statement = "SELECT id, links FROM workspaces WHERE id = $1 OR sponsor_id = $2";
         Ok(sql.all(statement, &values![self.workspace, self.sponsor], |row| Ok((row.get(0)?, row.get(1)?)))?)
+    }
+
+    fn holder(&self) -> Holder {
+        self.sponsor.ok_or(self.workspace)
     }
 
     pub(crate) fn links(&self, sql: &Sql) -> Result<i64> {
@@ -54,13 +58,16 @@ impl Terms {
     }
 }
 
+/// Whose quotas a workspace draws on: its sponsor's, or else its own.
+type Holder = Result<UserId, WorkspaceId>;
+
 /// Keeps count of links through one write. Writers take turns, so nothing can slip past a quota.
 #[derive(Default)]
 pub(crate) struct Quotas {
     /// With the links that each workspace has gained in this write.
     workspaces: HashMap<WorkspaceId, (Terms, i64)>,
-    /// The links of each sponsor whose plan limits them.
-    held: HashMap<Option<UserId>, i64>,
+    /// The links of each holder whose plan limits them.
+    held: HashMap<Holder, i64>,
 }
 
 impl Quotas {
@@ -70,7 +77,7 @@ impl Quotas {
             if let Entry::Vacant(entry) = quotas.workspaces.entry(workspace) {
                 let terms = Terms::of(sql, workspace)?;
                 if terms.plan.limits.links.is_some() {
-                    quotas.held.insert(terms.sponsor, terms.links(sql)?);
+                    quotas.held.insert(terms.holder(), terms.links(sql)?);
                 }
                 entry.insert((terms, 0));
             }
@@ -86,7 +93,7 @@ impl Quotas {
     pub(crate) fn check_room(&self, workspace: WorkspaceId) -> Result<()> {
         let terms = self.terms(workspace);
         match terms.plan.limits.links {
-            Some(most) if self.held[&terms.sponsor] >= most.into() => {
+            Some(most) if self.held[&terms.holder()] >= most.into() => {
                 Err(terms.refusal(format_args!("{most} links; delete some")))
             }
             _ => Ok(()),
@@ -96,7 +103,7 @@ impl Quotas {
     pub(crate) fn add(&mut self, workspace: WorkspaceId, links: i64) {
         if let Some((terms, gained)) = self.workspaces.get_mut(&workspace) {
             *gained += links;
-            self.held.entry(terms.sponsor).and_modify(|held| *held += links);
+            self.held.entry(terms.holder()).and_modify(|held| *held += links);
         }
     }
 

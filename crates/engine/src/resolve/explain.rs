@@ -7,9 +7,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::Target;
 use super::redirect::Way;
 use super::target::{Extra, Smart};
-use super::{Answer, Target};
+use crate::abuse::Flag;
 use crate::ids::{DomainId, LinkId};
 use crate::links::Fields;
 use crate::rules::Visitor;
@@ -56,7 +57,7 @@ pub struct Explanation {
     rule: Option<usize>,
     /// The variant of that rule's split that falls to this visitor.
     variant: Option<String>,
-    /// Whether a page asks for a password, or to continue, first.
+    /// Whether a page asks for a password, warns, or asks to continue, first.
     asks_first: bool,
     /// The rules that were tried before and did not match.
     skipped: Vec<SkippedRule>,
@@ -77,8 +78,8 @@ impl Engine {
         id: &str,
         persona: Persona,
     ) -> Result<Explanation> {
-        let (id, fields, is_used_up, is_served) = self.link_fields(caller, id).await?;
-        let explanation = self.explain_fields(id, fields, is_used_up, persona)?;
+        let (id, fields, is_used_up, flag, is_served) = self.link_fields(caller, id).await?;
+        let explanation = self.explain_fields(id, fields, is_used_up, flag, persona)?;
         if is_served {
             return Ok(explanation);
         }
@@ -92,7 +93,13 @@ impl Engine {
         DraftVisit { link, visitor }: DraftVisit,
     ) -> Result<Explanation> {
         caller.require(Permission::ReadLinks)?;
-        self.explain_fields(LinkId(0), self.draft_fields(caller, link).await?, false, visitor)
+        let fields = self.draft_fields(caller, link).await?;
+        let flag = self.recent_lists().await?.flag_of_link(
+            fields.destinations().map(|(_, url)| url),
+            caller.user,
+            None,
+        );
+        self.explain_fields(LinkId(0), fields, false, flag, visitor)
     }
 
     fn explain_fields(
@@ -100,12 +107,13 @@ impl Engine {
         id: LinkId,
         fields: Fields,
         is_used_up: bool,
+        flag: Option<Flag>,
         persona: Persona,
     ) -> Result<Explanation> {
         let Persona { country, device, os, browser, language, referrer, query, time, user_agent, address } =
             persona;
         let (rules, now) = (fields.options.rules.clone(), time.map_or(self.clock().now(), Time::from));
-        let smart = Smart::new(fields.options, fields.max_clicks, fields.is_expiry_imposed, "")?;
+        let smart = Smart::new(fields.options, fields.max_clicks, fields.is_expiry_imposed, flag, "")?;
         let extra = Extra { lifespan: fields.lifespan, is_used_up, smart };
         let target = Target::new(
             (DomainId::MAIN, ""),
@@ -130,7 +138,7 @@ impl Engine {
         }
         let (status, mut skipped) = (target.status(now), Vec::new());
         if status != Status::Active {
-            let url = if let Answer::Elsewhere(url) = target.ending(status, true) { Some(url) } else { None };
+            let url = target.smart().and_then(|smart| smart.fallback_after(status)).map(String::from);
             let then = if url.is_some() { "visitors go to its fallback_url" } else { "it leads nowhere" };
             let reason = format!("The link is {}, so {then}.", status.as_str().replace('_', " "));
             return Ok(Explanation {
@@ -161,8 +169,10 @@ impl Engine {
                 choice.rule + 1
             ),
         };
-        let (url, asks_first) =
-            (Some(way.url(&target).into()), target.smart().is_some_and(|smart| smart.asks(&visitor)));
+        let (url, asks_first) = (
+            Some(way.url(&target).into()),
+            target.smart().is_some_and(|smart| flag.is_some() || smart.asks(&visitor)),
+        );
         Ok(Explanation {
             status,
             url,

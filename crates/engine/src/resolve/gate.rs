@@ -36,7 +36,7 @@ impl Engine {
             Ok(Answer::Gate(Gate {
                 needs_password: smart.password_hash.is_some(),
                 refusal,
-                card: smart.preview.as_deref().cloned(),
+                card: smart.preview.as_deref().filter(|_| smart.flag.is_none()).cloned(),
             }))
         };
         match (form, &smart.password_hash) {

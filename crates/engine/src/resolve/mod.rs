@@ -14,7 +14,7 @@ mod tiers;
 use std::net::IpAddr;
 use std::sync::Arc;
 
-pub use self::answer::{Answer, Ending, Gate, Preview, Refusal};
+pub use self::answer::{Alert, Answer, Ending, Form, Gate, Preview, Refusal};
 pub(crate) use self::cache::LinkCache;
 pub use self::explain::{DraftVisit, Explanation, Persona};
 pub use self::redirect::Redirect;
@@ -22,7 +22,7 @@ pub(crate) use self::stored::{LinkRow, Stored};
 use self::target::Target;
 pub(crate) use self::tiers::TierCounts;
 use crate::domains::Site;
-use crate::ids::DomainId;
+use crate::ids::{DomainId, LinkId};
 use crate::{Engine, Result, Status, slugs};
 
 /// What the engine is told about a request for a short link.
@@ -70,8 +70,7 @@ impl Engine {
     }
 
     /// Answers any visit. It fails, and never says "not found", when the store cannot be asked.
-    /// `form` is the password from a form that was sent, which may be empty.
-    pub async fn visit(self: &Arc<Self>, visit: &Visit<'_>, form: Option<&str>) -> Result<Answer> {
+    pub async fn visit(self: &Arc<Self>, visit: &Visit<'_>, form: Option<&Form<'_>>) -> Result<Answer> {
         let site = self.directory.read().at(visit.host).clone();
         let answer = self.visit_on(&site, visit, form).await?;
         // The search for an unknown slug may have brought news of the domain itself.
@@ -86,20 +85,28 @@ impl Engine {
         self: &Arc<Self>,
         site: &Site,
         visit: &Visit<'_>,
-        form: Option<&str>,
+        form: Option<&Form<'_>>,
     ) -> Result<Answer> {
-        let elsewhere = |url: &Option<String>, otherwise| url.clone().map_or(otherwise, Answer::Elsewhere);
+        let elsewhere = async |url: &Option<String>, otherwise| match url {
+            Some(url) => Answer::elsewhere(url, Box::pin(self.flag_for_visit(url)).await),
+            None => otherwise,
+        };
         let path = match self.path_on(site, visit) {
             _ if site.is_removed => return Ok(Answer::Gone(Ending::Deleted)),
             Some("") if form.is_some() => return Ok(Answer::TakesNoForm),
-            Some("") => return Ok(elsewhere(&site.root_url, Answer::Home)),
+            Some("") => return Ok(elsewhere(&site.root_url, Answer::Home).await),
             Some(path) if !slugs::is_never_a_slug(path) => path,
             _ => return Ok(Answer::NotFound),
         };
         let slug = slugs::from_path(path).unwrap_or_default();
         let (slug, wants_preview) = slug.strip_suffix('+').map_or((&*slug, false), |slug| (slug, true));
         let target = match self.cache.targets.get(site.id, slug) {
-            None if !slug.is_empty() => Box::pin(self.promptly(self.find_target(site.id, slug))).await?,
+            None if !slug.is_empty() => {
+                self.slow_a_guesser(visit).await;
+                let found = Box::pin(self.promptly(self.find_target(site.id, slug))).await?;
+                found.is_none().then(|| self.note_miss(visit));
+                found
+            }
             cached => cached,
         };
         let answer = match target {
@@ -111,7 +118,20 @@ impl Engine {
                 Answer::NotFound
             }
         };
-        Ok(if let Answer::NotFound = answer { elsewhere(&site.not_found_url, answer) } else { answer })
+        Ok(if let Answer::NotFound = answer { elsewhere(&site.not_found_url, answer).await } else { answer })
+    }
+
+    /// The link that a visit to `url` would find, if its host is one of this instance's.
+    pub(crate) async fn link_at(self: &Arc<Self>, url: &url::Url) -> Result<Option<LinkId>> {
+        let host = url.host_str().unwrap_or_default();
+        let site = self.directory.read().at(host.as_bytes()).clone();
+        let path = self.path_on(&site, &Visit { path: url.path(), ..Visit::default() });
+        let is_ours = site.id != DomainId::MAIN || host == self.base_url().host();
+        let Some(slug) = path.filter(|_| is_ours).and_then(slugs::from_path) else { return Ok(None) };
+        let target = self.promptly(self.find_target(site.id, slug.trim_end_matches('+'))).await?;
+        Ok(target
+            .filter(|target| target.status(self.clock().now()) != Status::Scheduled)
+            .map(|target| target.facts().link))
     }
 
     /// What follows the domain's root and its slash. Only the main domain has the base URL's path.

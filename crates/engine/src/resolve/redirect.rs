@@ -22,7 +22,7 @@ pub(super) struct Way {
 
 /// Why a visit to an active link is not redirected at once.
 pub(super) enum Halt {
-    /// It needs a password, or would spend one of a limited number of visits.
+    /// It needs a password or a warning, or would spend one of a limited number of visits.
     Gate,
     /// It is a chat app's or a social site's, and the link has its own preview for those.
     Card,
@@ -88,7 +88,7 @@ impl Engine {
     #[inline]
     pub(super) fn let_through(&self, target: Target, visit: &Visit<'_>, now: Time) -> Result<Redirect, Halt> {
         match target.smart() {
-            Some(smart) if smart.is_gated() => Err(Halt::Gate),
+            Some(smart) if smart.is_gated() || smart.flag.is_some() => Err(Halt::Gate),
             Some(smart) if smart.preview.is_some() && brevi_agents::is_unfurler(visit.agent) => {
                 Err(Halt::Card)
             }

@@ -4,6 +4,7 @@ use brevi_sql::{Error, Row, Sql, values};
 use serde::{Deserialize, Serialize};
 
 use super::cache::Name;
+use crate::abuse::Flag;
 use crate::changes::Mark;
 use crate::codes::CodeFormat;
 use crate::error::damaged;
@@ -13,7 +14,7 @@ use crate::slugs::table::SlugKey;
 
 const COLUMNS: &str = "s.link_id, s.workspace_id, coalesce(l.position, (SELECT max(position) FROM changes)), \
     l.permanent, l.deleted_at, l.disabled, l.starts_at, l.expires_at, \
-    l.expiry_imposed, l.max_clicks, l.spent, l.url, l.names, l.options";
+    l.expiry_imposed, l.max_clicks, l.spent, l.url, l.names, l.options, l.flag, l.flag_source";
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Stored {
@@ -36,6 +37,7 @@ pub(crate) struct LinkRow {
     pub url: String,
     pub names: Option<String>,
     pub options: Option<String>,
+    pub flag: Option<Flag>,
 }
 
 /// What a slug named, if anything, when the log had come to `as_of` or further.
@@ -67,6 +69,7 @@ impl Stored {
                 url: row.get(11)?,
                 names: row.get(12)?,
                 options: row.get(13)?,
+                flag: Flag::read(row, 14)?,
             })
         };
         Ok(Some(Self {
@@ -93,7 +96,7 @@ impl Copy {
         );
         let read = |row: Row<'_>| {
             Ok(Self {
-                as_of: Mark { position: row.get(14)?, token: row.get(15)? },
+                as_of: Mark { position: row.get(16)?, token: row.get(17)? },
                 stored: Stored::read(row)?,
             })
         };

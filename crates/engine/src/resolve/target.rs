@@ -8,6 +8,7 @@ use triomphe::ThinArc;
 
 use super::Stored;
 use super::cache::Name;
+use crate::abuse::Flag;
 use crate::destinations::query;
 use crate::ids::{DomainId, LinkId, WorkspaceId};
 use crate::links::{Lifespan, LinkNames, Options, SocialPreview, alias_mark};
@@ -44,6 +45,7 @@ pub(super) struct Smart {
     pub max_clicks: Option<i64>,
     pub password_hash: Option<Box<str>>,
     pub preview: Option<Box<SocialPreview>>,
+    pub flag: Option<Flag>,
     fallback_url: Option<Box<str>>,
     is_expiry_imposed: bool,
 }
@@ -54,9 +56,10 @@ impl Smart {
         options: Options,
         max_clicks: Option<i64>,
         is_expiry_imposed: bool,
+        flag: Option<Flag>,
         alias: &str,
     ) -> Result<Option<Box<Self>>> {
-        if options.is_empty() && max_clicks.is_none() && alias.is_empty() {
+        if options.is_empty() && max_clicks.is_none() && flag.is_none() && alias.is_empty() {
             return Ok(None);
         }
         let rules = Program::compile(&options.rules, alias)?;
@@ -68,6 +71,7 @@ impl Smart {
             password_hash: options.password.map(|password| password.hash.into()),
             preview: options.preview.map(Box::new),
             fallback_url: options.fallback_url.map(|url| url.into_string().into()),
+            flag,
             is_expiry_imposed,
         })))
     }
@@ -152,7 +156,7 @@ impl Target {
         let extra = Extra {
             lifespan: row.lifespan,
             is_used_up: row.max_clicks.is_some_and(|most| row.spent >= most),
-            smart: Smart::new(options, row.max_clicks, row.is_expiry_imposed, &alias)?,
+            smart: Smart::new(options, row.max_clicks, row.is_expiry_imposed, row.flag, &alias)?,
         };
         Ok(Self::new(name, owner, row.permanent, extra, &codec.decode(&row.url)))
     }
@@ -175,10 +179,14 @@ impl Target {
 
     #[inline]
     pub(super) fn status(&self, now: Time) -> Status {
-        self.facts()
-            .extra
-            .as_ref()
-            .map_or(Status::Active, |extra| extra.lifespan.status(now, extra.is_used_up))
+        self.facts().extra.as_ref().map_or(Status::Active, |extra| {
+            extra.lifespan.status(now, extra.is_used_up, Flag::blocks(self.flag()))
+        })
+    }
+
+    #[inline]
+    pub(super) fn flag(&self) -> Option<Flag> {
+        self.smart()?.flag
     }
 
     pub(super) fn lifespan(&self) -> &Lifespan {

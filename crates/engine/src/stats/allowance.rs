@@ -60,7 +60,7 @@ impl Engine {
     ) -> Result<Option<((UserId, u64), Vec<Range<u32>>)>> {
         let allowance = self.read(move |_, sql| {
             let terms = Terms::of(sql, workspace)?;
-            let (Some(allowed), sponsor) = (terms.plan.limits.detailed_clicks, terms.sponsor.unwrap_or(UserId(0))) else { return Ok(None) };
+            let (Some(allowed), sponsor) = (terms.plan.limits.detailed_clicks, terms.sponsor.unwrap_or(UserId(-workspace.0))) else { return Ok(None) };
             let pinned = sql.all(
                 "SELECT starts_at, ends_at FROM withheld_spans WHERE sponsor_id = $1 AND allowance >= $2 AND ends_at > $3",
                 &values![sponsor, i64::from(allowed), i64::from(from)],

@@ -82,11 +82,7 @@ impl Engine {
     }
 
     async fn guest(self: &Arc<Self>, origin: Arc<Origin>, token: String) -> Result<(Caller, LinkId)> {
-        let link = token
-            .get(..16)
-            .and_then(|digits| i64::from_str_radix(digits, 16).ok())
-            .map(LinkId)
-            .ok_or_else(not_shared)?;
+        let link = LinkId::leading(&token).ok_or_else(not_shared)?;
         self.read(move |engine, sql| {
             engine
                 .share_token(sql, link)?

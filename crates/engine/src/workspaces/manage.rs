@@ -46,9 +46,10 @@ fn check_free(sql: &Sql, name: &str) -> Result<()> {
 
 fn spare_default(workspace: WorkspaceId) -> Result<()> {
     match workspace {
-        WorkspaceId::DEFAULT => {
-            Err(Error::new(Code::Conflict, "the workspace `default` cannot be renamed or erased"))
-        }
+        WorkspaceId::DEFAULT | WorkspaceId::ANONYMOUS => Err(Error::new(
+            Code::Conflict,
+            "this workspace is the instance's own, and cannot be renamed or erased",
+        )),
         _ => Ok(()),
     }
 }

@@ -1,8 +1,8 @@
 //! The admins' routes for the instance as a whole.
 
 use brevi_engine::{
-    AuditEntry, AuditQuery, CodePool, InstanceSettings, LimitsPatch, Link, LinkQuery, Plan, Totals,
-    Workspace, WorkspaceQuery,
+    AnonymousSettings, AuditEntry, AuditQuery, CodePool, InstanceSettings, LimitsPatch, Link, LinkQuery,
+    Plan, Totals, Workspace, WorkspaceQuery,
 };
 
 use super::prelude::*;
@@ -148,4 +148,31 @@ pub async fn rotate_signing_key(
     Authenticated(caller): Authenticated,
 ) -> Reply<StatusCode> {
     Ok(done(app.engine.rotate_signing_key(&caller).await?))
+}
+
+/// Whether anonymous shortening is on
+#[utoipa::path(
+    get, path = "/api/v1/admin/anonymous", tag = "admin",
+    responses((status = 200, description = "The setting", body = AnonymousSettings)),
+)]
+pub async fn get_anonymous_settings(
+    State(app): Shared,
+    Authenticated(caller): Authenticated,
+) -> Reply<Json<AnonymousSettings>> {
+    Ok(Json(app.engine.anonymous_settings(&caller).await?))
+}
+
+/// Turn anonymous shortening on or off
+///
+/// Links that were made stay as they are.
+#[utoipa::path(
+    put, path = "/api/v1/admin/anonymous", tag = "admin", params(Idempotency), request_body = AnonymousSettings,
+    responses((status = 200, description = "The setting", body = AnonymousSettings)),
+)]
+pub async fn set_anonymous_settings(
+    State(app): Shared,
+    Authenticated(caller): Authenticated,
+    Input(input): Input<AnonymousSettings>,
+) -> Reply<Json<AnonymousSettings>> {
+    Ok(Json(app.engine.set_anonymous(&caller, input).await?))
 }

@@ -9,6 +9,8 @@ mod domains;
 mod fetching;
 mod links;
 mod oidc;
+mod public;
+mod screening;
 mod security;
 mod share;
 mod signin;
@@ -149,5 +151,18 @@ pub fn all() -> OpenApiRouter<Arc<App>> {
         admin::set_plan, admin::delete_plan;
         admin::get_settings, admin::set_settings;
         admin::rotate_signing_key;
+        admin::get_anonymous_settings, admin::set_anonymous_settings;
+
+        screening::get_screening;
+        screening::refresh_feeds;
+        screening::judge_url;
+        screening::list_entries, screening::add_entries;
+        screening::remove_entry;
+        screening::list_reported_links;
+        screening::rule_on_link;
+        public::report_link;
+        public::get_captcha;
+        public::create_anonymous_link;
+        public::get_anonymous_link, public::update_anonymous_link, public::delete_anonymous_link;
     }
 }

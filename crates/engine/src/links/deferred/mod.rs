@@ -47,7 +47,8 @@ impl Engine {
                 .inspect_err(|_| self.note_limit_hit(caller.user))?;
         }
         let ((id, code), domain) = (self.stock.take(self).await?, place.id);
-        let record = Record::new(id, draft, LinkNames::new(place, code.clone(), false), now);
+        let mut record = Record::new(id, draft, LinkNames::new(place, code.clone(), false), now);
+        record.screen(&*self.recent_lists().await?);
         let (stored, origin) = (record.stored(&self.codec)?, &caller.origin);
         let created = Created { link: self.show(record.clone(), now), is_reused: false, domain };
         let (key, request, address, agent) =

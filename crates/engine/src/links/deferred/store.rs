@@ -52,7 +52,9 @@ impl Engine {
             sql.any("SELECT id FROM users WHERE id = ANY($1)", &[], &makers, |row| row.get(0))?;
 
         let (mut records, mut grants, mut origins) = (Vec::new(), Vec::new(), Vec::new());
-        for (Deferred::Link { record, key, request, address, agent }, slug_key) in links.into_iter().zip(keys)
+        let lists = self.lists(sql)?;
+        for (Deferred::Link { mut record, key, request, address, agent }, slug_key) in
+            links.into_iter().zip(keys)
         {
             match holders.get(&name(&record)) {
                 // A slug's row outlives its link, so one that was erased since does not come back.
@@ -64,6 +66,7 @@ impl Engine {
             let address = address.filter(|_| record.created_by.is_some_and(|user| users.contains(&user)));
             origins.push((key, Origin { request, address, agent, idempotency_key: None }));
             grants.push(Grant { key: slug_key, folded: None, is_reused: false });
+            record.screen(&lists);
             records.push(record);
         }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use brevi_sql::{Row, Sql, Value, values};
 
 use super::LinkQuery;
+use crate::abuse::Level;
 use crate::ids::{LinkId, WorkspaceId};
 use crate::links::LinkNames;
 use crate::links::fields::MAX_TAG;
@@ -30,6 +31,7 @@ pub(super) struct Filter {
     tag: Option<String>,
     status: Option<Status>,
     broken: Option<bool>,
+    flag: Option<Level>,
     created_by: Option<String>,
     /// Inside, `None` is the main domain.
     host: Option<Option<String>>,
@@ -37,8 +39,20 @@ pub(super) struct Filter {
 
 impl Filter {
     pub(super) fn new(engine: &Engine, workspace: Option<WorkspaceId>, query: LinkQuery) -> Result<Self> {
-        let LinkQuery { q, slug, url, domain, tag, status, broken, created_by, sort: _, limit: _, cursor: _ } =
-            query;
+        let LinkQuery {
+            q,
+            slug,
+            url,
+            domain,
+            tag,
+            status,
+            broken,
+            flag,
+            created_by,
+            sort: _,
+            limit: _,
+            cursor: _,
+        } = query;
         let texts = [
             ("q", &q, MAX_SEARCH),
             ("slug", &slug, MAX_SEARCH),
@@ -63,6 +77,7 @@ impl Filter {
             tag: tag.map(|tag| tag.trim().to_owned()),
             status,
             broken,
+            flag,
             created_by,
             // What is no host name is that of no domain.
             host: domain.map(|domain| engine.added_host(Some(&domain)).unwrap_or(Some(domain))),
@@ -80,7 +95,11 @@ impl Filter {
             params: self.workspace.into_iter().map(Value::from).collect(),
         };
         // `+ 0` keeps the planner off the workspace index where a narrower one leads.
-        let is_narrow = self.slug.is_some() || self.url.is_some() || self.tag.is_some();
+        let is_narrow = self.slug.is_some()
+            || self.url.is_some()
+            || self.tag.is_some()
+            || self.flag.is_some()
+            || self.status == Some(Status::Blocked);
         let workspace = match self.workspace {
             None => "1 = 1",
             Some(_) if is_narrow => "l.workspace_id + 0 = $1",
@@ -105,6 +124,10 @@ impl Filter {
         select.from += &format!(" AND {status}");
         if let Some(is_broken) = self.broken {
             select.from += if is_broken { " AND broken_at IS NOT NULL" } else { " AND broken_at IS NULL" };
+        }
+        if let Some(level) = self.flag {
+            select.from += " AND flag IS NOT NULL";
+            select.require("flag", level);
         }
         if let Some(key) = &self.slug_key {
             let key = select.bind(key);

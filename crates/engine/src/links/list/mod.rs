@@ -11,6 +11,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use self::filter::Filter;
 use super::{Link, Status};
+use crate::abuse::Level;
 use crate::clicks::Rank;
 use crate::cursor::{self, check_limit};
 use crate::ids::LinkId;
@@ -44,6 +45,9 @@ pub struct LinkQuery {
     pub status: Option<Status>,
     /// Whether the destination has been found broken.
     pub broken: Option<bool>,
+    /// What screening holds against it.
+    #[param(inline)]
+    pub flag: Option<Level>,
     /// A user's id or e-mail address.
     pub created_by: Option<String>,
     /// `created` by default.

@@ -1,13 +1,17 @@
 -- Times are microseconds since 1970 and flags are 0 or 1. The tables that grow with links have no
 -- foreign keys: one writer at a time keeps them whole, and a check on each row would slow every create.
 
--- `last_link_id` is the highest that has been set aside for deferred links.
+-- `last_link_id` is the highest that has been set aside for deferred links. `lists_token` is new with each
+-- change to what screening goes by, and `scanned_token` is the last that every link was screened against.
 CREATE TABLE instance (
     id INTEGER PRIMARY KEY CHECK (id = 1),
     secret BLOB NOT NULL,
     code_alphabet TEXT NOT NULL,
     code_length INTEGER NOT NULL,
     signup INTEGER NOT NULL DEFAULT 0,
+    anonymous INTEGER NOT NULL DEFAULT 0,
+    lists_token INTEGER NOT NULL DEFAULT 0,
+    scanned_token INTEGER NOT NULL DEFAULT 0,
     last_link_id INTEGER NOT NULL DEFAULT 0,
     created_at INTEGER NOT NULL
 );
@@ -190,6 +194,7 @@ CREATE TABLE code_blocks (
 -- Long columns come last, so that SQLite reads the others without following overflow pages.
 -- `position` is that of the link's last entry in the change log. `names` is null for a single slug on
 -- the main domain, and `options` for a link that has none. `spent` counts visits against `max_clicks`.
+-- `ruling` is the flag that an admin gave it, and `flag` the worst of that and of what the lists say.
 CREATE TABLE links (
     id INTEGER PRIMARY KEY,
     workspace_id INTEGER NOT NULL,
@@ -215,6 +220,9 @@ CREATE TABLE links (
     title_fetched INTEGER NOT NULL,
     broken_at INTEGER,
     broken_reason TEXT,
+    flag TEXT,
+    flag_source TEXT,
+    ruling TEXT,
     names TEXT,
     title TEXT,
     url TEXT NOT NULL,
@@ -227,6 +235,7 @@ CREATE INDEX links_by_workspace ON links (workspace_id, id);
 CREATE INDEX links_by_fingerprint ON links (fingerprint, reusable);
 CREATE INDEX links_by_creator ON links (workspace_id, created_by, id);
 CREATE INDEX links_broken ON links (workspace_id, id) WHERE broken_at IS NOT NULL;
+CREATE INDEX links_flagged ON links (id) WHERE flag IS NOT NULL;
 CREATE INDEX links_deleted ON links (workspace_id, id) WHERE deleted_at IS NOT NULL;
 CREATE INDEX links_disabled ON links (workspace_id, id) WHERE disabled = 1;
 CREATE INDEX links_limited ON links (workspace_id, id) WHERE max_clicks IS NOT NULL;
@@ -347,6 +356,82 @@ CREATE INDEX deliveries_by_webhook ON deliveries (webhook_id, id);
 CREATE INDEX deliveries_by_turn ON deliveries (webhook_id, due_at, id);
 CREATE INDEX deliveries_by_link ON deliveries (link_id);
 CREATE INDEX deliveries_by_age ON deliveries (created_at);
+
+-- `key` is a user's id, or else the keyed hash by which abuse/lists.rs knows the value.
+CREATE TABLE list_entries (
+    id INTEGER PRIMARY KEY,
+    subject TEXT NOT NULL,
+    key INTEGER NOT NULL,
+    action TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    value TEXT NOT NULL,
+    note TEXT NOT NULL
+);
+CREATE UNIQUE INDEX list_entries_by_key ON list_entries (key, subject);
+
+-- `id` is a hash of the path or URL, which may hold a secret. `digest` is that of the last good list.
+CREATE TABLE feeds (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    checked_at INTEGER NOT NULL,
+    loaded_at INTEGER,
+    entries INTEGER NOT NULL DEFAULT 0,
+    skipped INTEGER NOT NULL DEFAULT 0,
+    digest INTEGER,
+    stamp TEXT,
+    error TEXT
+);
+
+-- Eight bytes each, little-endian.
+CREATE TABLE feed_keys (
+    feed_id INTEGER PRIMARY KEY REFERENCES feeds ON DELETE CASCADE,
+    keys BLOB NOT NULL
+);
+
+-- `requests` were made on `day`, which counts from 1970.
+CREATE TABLE services (
+    name TEXT PRIMARY KEY,
+    day INTEGER NOT NULL DEFAULT 0,
+    requests INTEGER NOT NULL DEFAULT 0,
+    paused_until INTEGER NOT NULL DEFAULT 0,
+    error TEXT
+);
+INSERT INTO services (name) VALUES ('safe_browsing'), ('virustotal');
+
+-- Described in abuse/services/rounds.rs.
+CREATE TABLE service_walks (
+    service TEXT NOT NULL,
+    walk TEXT NOT NULL,
+    place INTEGER NOT NULL,
+    due_at INTEGER NOT NULL,
+    PRIMARY KEY (service, walk)
+);
+
+-- What a service said of a URL. `level` is null if it had nothing against it.
+CREATE TABLE findings (
+    key INTEGER NOT NULL,
+    service TEXT NOT NULL,
+    level TEXT,
+    due_at INTEGER NOT NULL,
+    lapses_at INTEGER NOT NULL,
+    PRIMARY KEY (key, service)
+) WITHOUT ROWID;
+CREATE INDEX findings_by_age ON findings (lapses_at);
+
+-- Only open ones are kept.
+CREATE TABLE reports (
+    id INTEGER PRIMARY KEY,
+    link_id INTEGER NOT NULL,
+    reason TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    note TEXT NOT NULL
+);
+CREATE INDEX reports_by_link ON reports (link_id, id);
+
+CREATE TABLE spent_captchas (
+    hash BLOB PRIMARY KEY,
+    expires_at INTEGER NOT NULL
+);
 
 -- Which process runs the periodic jobs.
 CREATE TABLE upkeep_lease (

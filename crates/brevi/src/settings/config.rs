@@ -1,0 +1,99 @@
+//! Turns the settings into the engine's configuration.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use brevi_engine::{AbuseConfig, Account, CaptchaConfig, Clock, Config, OidcConfig, Storage, Turnstile};
+use url::Url;
+
+use super::Settings;
+
+impl Settings {
+    /// The engine's part of the settings, for a server that listens at these addresses.
+    pub fn engine(&self, address: SocketAddr, admin_address: Option<SocketAddr>) -> Result<Config> {
+        let local = |address: SocketAddr| {
+            format!("http://localhost:{}", address.port()).parse().map_err(anyhow::Error::msg)
+        };
+        let host = || format!("{}:{}", rustix::system::uname().nodename().to_string_lossy(), address.port());
+        let oidc = match (self.oidc_issuer.clone(), self.oidc_client_id.clone()) {
+            (None, None) => None,
+            (Some(issuer), Some(client_id)) => Some(OidcConfig {
+                issuer,
+                client_id,
+                client_secret: self.oidc_client_secret.clone(),
+                domains: self.oidc_domains.clone(),
+            }),
+            _ => bail!("BREVI_OIDC_ISSUER and BREVI_OIDC_CLIENT_ID go together; set both or neither"),
+        };
+        if self.database_url.is_none() && !self.database_replica_urls.is_empty() {
+            bail!("BREVI_DATABASE_REPLICA_URLS needs BREVI_DATABASE_URL, which names their primary");
+        }
+        Ok(Config {
+            replicas: self.database_replica_urls.clone(),
+            valkey: self.redis_url.clone(),
+            broker: self.amqp_url.clone(),
+            spool: self.database_url.as_ref().map(|_| (self.data_dir.clone(), self.spool_mb.0 << 20)),
+            storage: match &self.database_url {
+                Some(url) => Storage::Postgres(url.clone()),
+                None => Storage::Folder(self.data_dir.clone()),
+            },
+            base_url: self.base_url.clone().map_or_else(|| local(address), Ok)?,
+            admin_url: self.admin_url.clone().map(Ok).or_else(|| admin_address.map(local)).transpose()?,
+            dns_server: self.dns_server.as_ref().map(|server| server.0),
+            fetch_networks: self.fetch_networks.clone(),
+            check_every: Duration::from_secs(self.check_every_secs.0),
+            allow_private_targets: self.allow_private_targets,
+            reserved_slugs: self.reserved_slugs.clone(),
+            cache_bytes: self.cache_mb.0 << 20,
+            code_alphabet: self.code_alphabet.clone(),
+            code_length: self.code_length.map(|length| length.0 as usize),
+            geoip_file: self.geoip_file.clone(),
+            click_detail_months: self.click_retention_months.map(|months| months.0 as u32),
+            node_name: self.node_name.clone().unwrap_or_else(host),
+            erase_after_days: self.erase_after_days.map(|days| days.0 as u32),
+            smtp_url: self.smtp_url.clone(),
+            mail_from: self.mail_from.clone(),
+            oidc,
+            abuse: self.abuse(),
+            captcha: self.captcha()?,
+            clock: Clock::default(),
+        })
+    }
+
+    fn abuse(&self) -> AbuseConfig {
+        let account = |key: &Option<String>, url: &Url, per_day: u64, per_minute| {
+            Some(Account { key: key.clone()?, url: url.clone(), per_day: per_day as u32, per_minute })
+        };
+        let per_minute = Some(self.virustotal_per_minute.0 as u32);
+        AbuseConfig {
+            feeds: self.threat_feeds.clone(),
+            feeds_every: Duration::from_secs(self.threat_feeds_every_secs.0),
+            safe_browsing: account(
+                &self.safe_browsing_key,
+                &self.safe_browsing_url,
+                self.safe_browsing_per_day.0,
+                None,
+            ),
+            virustotal: account(
+                &self.virustotal_key,
+                &self.virustotal_url,
+                self.virustotal_per_day.0,
+                per_minute,
+            ),
+        }
+    }
+
+    fn captcha(&self) -> Result<CaptchaConfig> {
+        let turnstile = match (self.turnstile_site_key.clone(), self.turnstile_secret.clone()) {
+            (None, None) => None,
+            (Some(site_key), Some(secret)) => {
+                Some(Turnstile { site_key, secret, verify_url: self.turnstile_url.clone() })
+            }
+            _ => {
+                bail!("BREVI_TURNSTILE_SITE_KEY and BREVI_TURNSTILE_SECRET go together; set both or neither")
+            }
+        };
+        Ok(CaptchaConfig { bits: self.captcha_bits.0 as u32, turnstile })
+    }
+}

@@ -1,0 +1,208 @@
+//! Takes existing links to the outside services: flagged and reported ones first, then new ones, then all in turn.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use brevi_sql::{Sql, values};
+use foldhash::{HashMap, HashSet};
+
+use super::{SERVICES, Urgency};
+use crate::abuse::canonical::Canonical;
+use crate::abuse::{Level, Source, lists};
+use crate::clock::DAY;
+use crate::ids::LinkId;
+use crate::{Engine, Result, Time};
+
+const MINUTE: Duration = Duration::from_secs(60);
+const LINKS_A_PAGE: i64 = 100;
+/// VirusTotal's quota would never catch up with an import, so it skips to the log's last stretch.
+const VIRUSTOTAL_BACKLOG: i64 = 1000;
+
+/// A way through the links, with its place and its next start in the table `service_walks`.
+#[derive(Clone, Copy)]
+struct Walk {
+    name: &'static str,
+    urgency: Urgency,
+    /// The places after `$1`, each with a link. A place is a link's id or a position in the log.
+    next: &'static str,
+    /// After the last link, it begins anew this much later. Without it, it stays where it is.
+    rest: Option<Duration>,
+}
+
+const WALKS: [Walk; 4] = [
+    Walk {
+        name: "flagged",
+        urgency: Urgency::Highest,
+        next: "SELECT id, id FROM links WHERE id > $1 AND flag IS NOT NULL AND flag_source = '$service'",
+        rest: Some(MINUTE),
+    },
+    Walk {
+        name: "reported",
+        urgency: Urgency::Highest,
+        next: "SELECT DISTINCT link_id, link_id FROM reports WHERE link_id > $1",
+        rest: Some(MINUTE.saturating_mul(10)),
+    },
+    Walk {
+        name: "fresh",
+        urgency: Urgency::Fresh,
+        next: "SELECT position, CASE WHEN kind IN ('link.created', 'link.updated', 'link.restored') THEN link_id END
+            FROM changes WHERE position > $1",
+        rest: None,
+    },
+    Walk { name: "all", urgency: Urgency::Round, next: "SELECT id, id FROM links WHERE id > $1", rest: Some(DAY) },
+];
+
+/// When a finding is asked for again, and when it lapses. Google's terms let one stand for 30 minutes.
+fn lifetimes(service: Source, level: Option<Level>) -> (Duration, Duration) {
+    match (service, level) {
+        (Source::SafeBrowsing, _) => (MINUTE, 20 * MINUTE),
+        (_, Some(_)) => (7 * DAY, 30 * DAY),
+        (_, None) => (7 * DAY, 7 * DAY),
+    }
+}
+
+impl Engine {
+    pub(crate) async fn consult_services(self: Arc<Self>) -> Result<()> {
+        for service in SERVICES.into_iter().filter(|service| self.account(*service).is_some()) {
+            for walk in WALKS {
+                // Ten pages at most, so that the more urgent walks soon have their turn again.
+                for _ in 0..10 {
+                    if !self.take_page(service, walk).await? {
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn drop_lapsed_findings(self: Arc<Self>) -> Result<()> {
+        let now = self.clock().now();
+        let any = move |_: &Self, sql: &Sql| {
+            Ok(sql.value::<i64>("SELECT key FROM findings WHERE lapses_at <= $1 LIMIT 1", &values![now])?)
+        };
+        if self.read(any).await?.is_none() {
+            return Ok(());
+        }
+        self.write(move |_, sql| {
+            let levels = sql.all(
+                "DELETE FROM findings WHERE lapses_at <= $1 RETURNING level",
+                &values![now],
+                |row| row.get(0),
+            )?;
+            if levels.iter().any(Option::<Level>::is_some) { lists::touch(sql) } else { Ok(()) }
+        })
+        .await
+    }
+
+    /// Says whether there may be more to do at once.
+    async fn take_page(self: &Arc<Self>, service: Source, walk: Walk) -> Result<bool> {
+        let Some((last, urls)) = self.read(move |engine, sql| engine.next_page(sql, service, walk)).await?
+        else {
+            return Ok(false);
+        };
+        let mut found = Vec::new();
+        if service == Source::SafeBrowsing {
+            let answers =
+                self.ask_google(urls.values().map(|url| Canonical::of(url)).collect(), walk.urgency).await?;
+            found.extend(
+                urls.keys()
+                    .zip(answers)
+                    .filter_map(|(key, is_listed)| Some((*key, is_listed?.then_some(Level::Blocked)))),
+            );
+        } else {
+            for (key, url) in urls.iter().take(LINKS_A_PAGE as usize) {
+                let Some(level) = self.ask_virustotal(url, walk.urgency).await? else { break };
+                found.push((*key, level));
+            }
+        }
+        let is_done = found.len() == urls.len();
+        if is_done || !found.is_empty() {
+            self.write(move |engine, sql| {
+                engine.store_findings(sql, service, &found)?;
+                let (place, due_at) = last
+                    .map_or((0, engine.clock().now().plus(walk.rest.unwrap_or_default())), |last| {
+                        (last, Time(0))
+                    });
+                let advance =
+                    "INSERT INTO service_walks (service, walk, place, due_at) VALUES ($1, $2, $3, $4)
+                    ON CONFLICT (service, walk) DO UPDATE SET place = $3, due_at = $4";
+                Ok(is_done
+                    .then(|| sql.execute(advance, &values![service, walk.name, place, due_at]))
+                    .transpose()?)
+            })
+            .await?;
+        }
+        Ok(is_done && last.is_some())
+    }
+
+    /// The page's last place, unless the walk is at its end, and the URLs to ask about by their keys.
+    #[expect(clippy::type_complexity)]
+    fn next_page(
+        &self,
+        sql: &Sql,
+        service: Source,
+        walk: Walk,
+    ) -> Result<Option<(Option<i64>, HashMap<i64, String>)>> {
+        let (statement, now) =
+            ("SELECT place, due_at FROM service_walks WHERE service = $1 AND walk = $2", self.clock().now());
+        let stored = sql.optional(statement, &values![service, walk.name], |row| {
+            Ok((row.get::<i64>(0)?, row.get::<Time>(1)?))
+        })?;
+        let (mut place, due_at) = stored.unwrap_or_default();
+        if walk.rest.is_none() && (stored.is_none() || service == Source::VirusTotal) {
+            place = place.max(self.follower.cursor().position - VIRUSTOTAL_BACKLOG);
+        }
+        let statement = format!("{} ORDER BY 1 LIMIT $2", walk.next.replace("$service", service.as_str()));
+        let rows: Vec<(i64, Option<LinkId>)> = match due_at <= now {
+            true => {
+                sql.all(&statement, &values![place, LINKS_A_PAGE], |row| Ok((row.get(0)?, row.get(1)?)))?
+            }
+            false => return Ok(None),
+        };
+        if rows.is_empty() && (place == 0 || walk.rest.is_none()) {
+            return Ok(None);
+        }
+        let links = Vec::from_iter(HashSet::from_iter(rows.iter().filter_map(|(_, link)| *link)));
+        let (lists, mut urls) = (self.lists(sql)?, HashMap::default());
+        for (fields, _) in self.live_fields(sql, &links)? {
+            let open = fields
+                .destinations()
+                .map(|(_, url)| (Canonical::of(url), url))
+                .filter(|(url, _)| lists.is_open_to_advice(url));
+            urls.extend(open.map(|(canonical, url)| (lists.keys.of(canonical.as_str()), url.to_owned())));
+        }
+        let statement = "SELECT key FROM findings WHERE service = $1 AND due_at > $2 AND key = ANY($3)";
+        let keys = Vec::from_iter(urls.keys().map(|key| (*key).into()));
+        for key in sql.any(statement, &values![service, now], &keys, |row| row.get::<i64>(0))? {
+            urls.remove(&key);
+        }
+        Ok(Some((rows.last().map(|(place, _)| *place), urls)))
+    }
+
+    /// Google's misses are in the cache of prefixes. VirusTotal's are stored, since each costs a request.
+    fn store_findings(&self, sql: &Sql, service: Source, found: &[(i64, Option<Level>)]) -> Result<()> {
+        let (keys, now) = (Vec::from_iter(found.iter().map(|(key, _)| (*key).into())), self.clock().now());
+        let statement = "SELECT key, level FROM findings WHERE service = $1 AND key = ANY($2)";
+        let old: HashMap<i64, Option<Level>> =
+            HashMap::from_iter(
+                sql.any(statement, &values![service], &keys, |row| Ok((row.get(0)?, row.get(1)?)))?,
+            );
+        let kept = found
+            .iter()
+            .filter(|(key, level)| service == Source::VirusTotal || level.is_some() || old.contains_key(key));
+        let rows = kept.map(|&(key, level)| {
+            let (due, lapse) = lifetimes(service, level);
+            values![key, service, level, now.plus(due), now.plus(lapse)]
+        });
+        let upsert =
+            "INSERT INTO findings (key, service, level, due_at, lapses_at) VALUES ($1, $2, $3, $4, $5)
+            ON CONFLICT (key, service) DO UPDATE SET level = $3, due_at = $4, lapses_at = $5";
+        sql.execute_each(upsert, &Vec::from_iter(rows))?;
+        if found.iter().any(|(key, level)| old.get(key).copied().flatten() != *level) {
+            lists::touch(sql)
+        } else {
+            Ok(())
+        }
+    }
+}

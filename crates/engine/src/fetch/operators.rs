@@ -1,0 +1,43 @@
+//! The client for addresses that the operator gives, which may be on a private network.
+
+use std::error::Error;
+use std::time::Duration;
+
+use reqwest::{Client, RequestBuilder, StatusCode};
+
+use crate::Engine;
+
+const MAX_REPLY_BYTES: usize = 4 << 20;
+
+pub(crate) type AnyError = Box<dyn Error + Send + Sync>;
+
+impl Engine {
+    pub(crate) async fn operators_client(&self) -> Result<&Client, AnyError> {
+        let builder = || Client::builder().no_proxy().referer(false).connect_timeout(Duration::from_secs(10));
+        let builder = move || builder().user_agent(concat!("Brevi/", env!("CARGO_PKG_VERSION"))).build();
+        // This reads the system's certificates.
+        self.fetcher
+            .operators
+            .get_or_try_init(async || Ok(tokio::task::spawn_blocking(builder).await??))
+            .await
+    }
+}
+
+pub(crate) async fn small_reply(request: RequestBuilder) -> Result<(StatusCode, Vec<u8>), AnyError> {
+    let (mut response, mut body) = (request.send().await?, Vec::new());
+    while let Some(chunk) = response.chunk().await? {
+        body.extend(chunk);
+        if body.len() > MAX_REPLY_BYTES {
+            return Err("its reply is too large".into());
+        }
+    }
+    Ok((response.status(), body))
+}
+
+/// The deepest cause, and never the URL, which may hold a key.
+pub(crate) fn describe(error: AnyError) -> String {
+    let error =
+        error.downcast::<reqwest::Error>().map_or_else(|other| other, |error| error.without_url().into());
+    let causes = std::iter::successors(Some(&*error as &dyn Error), |cause| (*cause).source());
+    causes.last().map(ToString::to_string).unwrap_or_default()
+}
