@@ -10,6 +10,7 @@ mod machine;
 mod nginx;
 mod redirects;
 mod rounds;
+mod screening;
 mod services;
 mod site;
 mod smart;
@@ -43,6 +44,8 @@ enum Benchmark {
     Million,
     /// Lists and searches over 1,000,000 links, and the command line
     Lists,
+    /// A feed of 1,000,000 entries: creates, memory, and a rescan of 1,000,000 links under redirects
+    Screening,
     /// Logins, key checks and the admins' lists, with 100,000 users
     Accounts,
     /// Statistics of a link with 1,000,000 clicks, beside a row-per-click SQLite table
@@ -98,6 +101,7 @@ fn main() -> Result<()> {
         Benchmark::Creates => creates::run(&options),
         Benchmark::Million => redirects::million(&options),
         Benchmark::Accounts => accounts::run(&options),
+        Benchmark::Screening => screening::run(&options),
         Benchmark::Lists => lists::run(&options),
         Benchmark::Stats => stats::beside_rows(&options),
         Benchmark::BigLink => stats::big_link(&options),

@@ -35,8 +35,11 @@ impl Site {
     }
 
     pub fn on(store: Store) -> Result<Self> {
-        let instance = Instance::new(program()?, store);
-        Ok(on_server_core(|| Self { key: instance.admin_key(), server: instance.serve(), instance }))
+        Ok(Self::of(Instance::new(program()?, store)))
+    }
+
+    pub fn of(instance: Instance) -> Self {
+        on_server_core(|| Self { key: instance.admin_key(), server: instance.serve(), instance })
     }
 
     pub fn api(&self) -> Client {

@@ -1,5 +1,6 @@
 //! Tests that drive the real binary, as its users do.
 
+mod abuse;
 mod accounts;
 mod bad_input;
 mod clicks;

@@ -125,6 +125,19 @@ fn rule(route: &str) -> (&'static str, &'static str) {
         | "POST /admin/signing-keys" => (ADMINS, "{}"),
         "POST /admin/invitations" => (ADMINS, r#"{"email": ""}"#),
         "PUT /admin/settings" => (ADMINS, r#"{"signup": false}"#),
+        "GET /admin/screening"
+        | "POST /admin/screening/refresh"
+        | "GET /admin/screening/entries"
+        | "DELETE /admin/screening/entries/{id}"
+        | "GET /admin/reports"
+        | "GET /admin/anonymous" => (ADMINS, "{}"),
+        "POST /admin/screening/check" => (ADMINS, r#"{"url": ""}"#),
+        "POST /admin/screening/entries" => {
+            (ADMINS, r#"{"subject": "host", "action": "block", "values": []}"#)
+        }
+        "POST /admin/links/{id}/ruling" => (ADMINS, r#"{"ruling": "dismiss"}"#),
+        "PUT /admin/anonymous" => (ADMINS, r#"{"enabled": true}"#),
+        _ if route.contains(" /public/") => (PUBLIC, "{}"),
         _ => panic!("say here who may call {route}"),
     }
 }
@@ -198,7 +211,7 @@ fn every_route_admits_just_those_it_should(store: Store) {
             route.ends_with("/logout") || call(&outsider.with("x-workspace", "owner")).status == 404,
             "{route}"
         );
-        assert!(!template.contains("/links/{id}") || call(&outsider).status == 404, "{route}");
+        assert!(!template.contains("/v1/links/{id}") || call(&outsider).status == 404, "{route}");
         assert!(method == "GET" || call(&forged).status == 403, "{route}");
         let admitted = callers.iter().filter(|(name, client)| {
             let reply = call(&client.with("x-workspace", "owner"));
