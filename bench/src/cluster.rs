@@ -85,7 +85,7 @@ pub fn tiers(options: &Options) -> Result<()> {
             let server = node(&site.instance, &[&["--role", "redirect"], *settings].concat());
             turns.push(visit_each(&server, &links)?);
             let answered =
-                server.client(&site.key).metric(&format!("brevi_lookups_total{{tier=\"{tier}\"}}"));
+                server.client(&site.key).metric(&format!("brevi_cache_hits_total{{tier=\"{tier}\"}}"));
             ensure!(answered * 100 >= links.len() as u64 * 99, "the {tier} answered only {answered} lookups");
         }
     }

@@ -1,4 +1,5 @@
 //! Builds the dashboard with Node, so that the binary holds it. `BREVI_DASHBOARD` names one that is built already.
+//! Also generates the gRPC service, with no need of `protoc`.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ const SOURCES: [&str; 5] = ["src", "index.html", "package.json", "package-lock.j
 const NODE: [u32; 2] = [20, 19];
 
 fn main() {
+    generate_grpc().unwrap_or_else(|why| println!("cargo::error={why}"));
     println!("cargo::rerun-if-env-changed=BREVI_DASHBOARD");
     let built = env::var_os("BREVI_DASHBOARD").map_or_else(build, |folder| {
         println!("cargo::rerun-if-changed={}", folder.display());
@@ -18,6 +20,16 @@ fn main() {
         Ok(folder) => println!("cargo::rustc-env=BREVI_DASHBOARD_FILES={}", folder.display()),
         Err(why) => println!("cargo::error={why}"),
     }
+}
+
+fn generate_grpc() -> Result<(), Box<dyn std::error::Error>> {
+    println!("cargo::rerun-if-changed=proto");
+    let descriptors = protox::compile(["urlshortener/v1/url_shortener.proto"], ["proto"])?;
+    std::fs::write(
+        Path::new(&env::var("OUT_DIR")?).join("descriptors.bin"),
+        prost::Message::encode_to_vec(&descriptors),
+    )?;
+    Ok(tonic_prost_build::configure().build_client(false).compile_fds(descriptors)?)
 }
 
 fn build() -> Result<PathBuf, String> {

@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::redirect::Proxies;
 use crate::rest::{Budget, WebOrigin};
+use crate::telemetry::metrics::Requests;
 use crate::warnings::Warnings;
 
 /// The part of the work that a server takes on.
@@ -59,8 +60,23 @@ pub struct App {
     pub country_header: Option<String>,
     pub cors_origins: Vec<WebOrigin>,
     pub warnings: Warnings,
+    pub requests: Requests,
+    pub exports_traces: bool,
+    pub logs_visits: bool,
     /// Cancelled when the server has been told to stop.
     pub leaving: CancellationToken,
     /// Cancelled when, after that, it takes no more requests.
     pub draining: CancellationToken,
+}
+
+impl App {
+    /// A node that redirects stays ready without its store: taking it out would end the cached links too.
+    pub fn is_ready(&self) -> bool {
+        !self.leaving.is_cancelled() && (self.engine.is_in_touch() || self.role.redirects())
+    }
+
+    /// How often a stream has to send something, or its connection would be closed as idle.
+    pub fn heartbeat(&self) -> Duration {
+        Duration::from_secs(5).min(self.patience / 2)
+    }
 }

@@ -5,36 +5,51 @@ use std::sync::Arc;
 use axum::extract::State;
 use axum::routing::get;
 use axum::{Json, Router};
-use hyper::StatusCode;
-use serde::Serialize;
+use brevi_engine::{Permission, Purpose};
+use hyper::header::{AUTHORIZATION, COOKIE};
+use hyper::{HeaderMap, StatusCode};
+use serde_json::{Map, Value, json};
 
 use crate::app::App;
+use crate::rest::auth;
 
-#[derive(Serialize)]
-struct Health {
-    status: &'static str,
-    #[serde(flatten)]
-    services: brevi_engine::Health,
-}
-
-pub fn routes() -> Router<Arc<App>> {
+/// With `is_private`, they are at an address of their own, where everyone gets the details.
+pub fn routes(is_private: bool) -> Router<Arc<App>> {
+    let probe = |passes: fn(&App) -> bool| {
+        get(async move |State(app): State<Arc<App>>| report(&app, passes(&app), is_private))
+    };
+    let health = async move |State(app): State<Arc<App>>, headers: HeaderMap| {
+        let has_details = is_private || is_admin(&app, &headers).await;
+        report(&app, app.engine.is_in_touch(), has_details)
+    };
     // Nothing is answered until the store is open, so any answer means started.
-    let alive = get(async |State(app): State<Arc<App>>| report(&app, true));
     Router::new()
-        .route("/health", get(async |State(app): State<Arc<App>>| report(&app, app.engine.is_in_touch())))
-        .route("/health/ready", get(async |State(app): State<Arc<App>>| report(&app, is_ready(&app))))
-        .route("/health/live", alive.clone())
-        .route("/health/startup", alive)
+        .route("/health", get(health))
+        .route("/health/ready", probe(App::is_ready))
+        .route("/health/live", probe(|_| true))
+        .route("/health/startup", probe(|_| true))
 }
 
-/// A node that redirects stays ready without its store: taking it out would end the cached links too.
-fn is_ready(app: &App) -> bool {
-    !app.leaving.is_cancelled() && (app.engine.is_in_touch() || app.role.redirects())
+async fn is_admin(app: &App, headers: &HeaderMap) -> bool {
+    (headers.contains_key(AUTHORIZATION) || headers.contains_key(COOKIE))
+        && auth::authenticate(headers, app, Purpose::Read, true)
+            .await
+            .and_then(|caller| caller.require(Permission::Administer))
+            .is_ok()
 }
 
-fn report(app: &App, passes: bool) -> (StatusCode, Json<Health>) {
-    let services = app.engine.health();
-    let status = if services.is_whole() { "ok" } else { "degraded" };
-    let status = if app.leaving.is_cancelled() { "stopping" } else { status };
-    (if passes { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE }, Json(Health { status, services }))
+/// The database's state is for everyone, since a balancer prefers the nodes that have it.
+fn report(app: &App, passes: bool, has_details: bool) -> (StatusCode, Json<Value>) {
+    let health = app.engine.health();
+    let status = if health.is_whole() { "ok" } else { "degraded" };
+    let mut report = json!({"status": if app.leaving.is_cancelled() { "stopping" } else { status }, "database": health.dependencies[0].state});
+    if has_details {
+        let services = health.dependencies.iter();
+        report["latency_ms"] =
+            Map::from_iter(services.clone().map(|service| (service.name.clone(), json!(service.latency_ms))))
+                .into();
+        services.for_each(|service| report[&service.name] = json!(service.state));
+        health.breaker.into_iter().for_each(|breaker| report["breaker"] = breaker.into());
+    }
+    (if passes { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE }, Json(report))
 }

@@ -63,7 +63,7 @@ impl BaseUrl {
     }
 
     /// Whether `domain` names this host, with or without its port.
-    pub(crate) fn has_domain(&self, domain: &str) -> bool {
+    pub fn has_domain(&self, domain: &str) -> bool {
         domain.eq_ignore_ascii_case(self.domain())
             || Host::parse(domain).ok() == self.0.host().map(|host| host.to_owned())
     }

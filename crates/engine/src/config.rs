@@ -7,8 +7,8 @@ use std::time::Duration;
 use ipnet::IpNet;
 
 use crate::{
-    AbuseConfig, Alphabet, AmqpUrl, BaseUrl, CaptchaConfig, Clock, OidcConfig, PostgresUrl, Sender, SmtpUrl,
-    Storage, ValkeyUrl,
+    AbuseConfig, Alphabet, AmqpUrl, BackupSchedule, BaseUrl, CaptchaConfig, Clock, Keyring, OidcConfig,
+    PostgresUrl, Sender, SmtpUrl, Storage, TlsConfig, ValkeyUrl,
 };
 
 pub struct Config {
@@ -45,6 +45,11 @@ pub struct Config {
     pub oidc: Option<OidcConfig>,
     pub abuse: AbuseConfig,
     pub captcha: CaptchaConfig,
+    pub keyring: Keyring,
+    pub tls: TlsConfig,
+    pub backups: Option<BackupSchedule>,
+    /// Whether this process only looks, and so leaves no mark of its encryption key.
+    pub only_looks: bool,
     pub clock: Clock,
 }
 
@@ -76,6 +81,10 @@ impl Config {
             oidc: None,
             abuse: AbuseConfig::default(),
             captcha: CaptchaConfig::default(),
+            keyring: Keyring::default(),
+            tls: TlsConfig::default(),
+            backups: None,
+            only_looks: false,
             clock: Clock::default(),
         }
     }

@@ -11,6 +11,7 @@ use tokio_util::task::TaskTracker;
 use crate::abuse::Screening;
 use crate::access::Standings;
 use crate::broker::Broker;
+use crate::certificates::Certificates;
 use crate::changes::Follower;
 use crate::checks::Errands;
 use crate::clicks::{ReadCache, Recorder, Spool};
@@ -29,7 +30,7 @@ use crate::stats::{Streams, UnknownSlugs};
 use crate::store::{Codec, Replicas, Store};
 use crate::upkeep::Lead;
 use crate::valkey::Valkey;
-use crate::{BaseUrl, Clock, Config, Error, Result};
+use crate::{BaseUrl, Clock, Config, Error, Result, encryption, traces};
 
 /// How long a stop waits for a store that does not answer.
 const STOP_PATIENCE: Duration = Duration::from_secs(10);
@@ -54,6 +55,9 @@ pub struct Engine {
     pub(crate) recent_terms: RecentTerms,
     pub(crate) fetcher: Fetcher,
     pub(crate) screening: Screening,
+    pub(crate) certificates: Arc<Certificates>,
+    /// Held while the ACME account is read or made.
+    pub(crate) acme_turn: tokio::sync::Mutex<()>,
     pub(crate) errands: Errands,
     pub(crate) verifiers: Shares<u64>,
     pub(crate) senders: Shares<WebhookId>,
@@ -80,15 +84,21 @@ impl Engine {
     /// Creates or migrates the store, and starts following its change log.
     pub async fn open(config: Config) -> Result<Arc<Self>> {
         let store = Store::open(&config.storage).await?;
-        let (instance, is_new) = match store.log_reader.read(Instance::read).await? {
+        let keyring = || config.keyring.clone();
+        let (keys, own_keys) = (keyring(), keyring());
+        let (instance, is_new) = match store.log_reader.read(move |sql| Instance::read(sql, &keys)).await? {
             Some(instance) => (instance, false),
             None => {
                 let (alphabet, length, now) =
                     (config.code_alphabet.clone(), config.code_length, config.clock.now());
-                store.writer.write(move |sql| Instance::found(sql, alphabet, length, now)).await?
+                store.writer.write(move |sql| Instance::found(sql, &own_keys, alphabet, length, now)).await?
             }
         };
         instance.check_settings(config.code_alphabet.as_ref(), config.code_length)?;
+        if !instance.is_settled && !config.only_looks {
+            let (keys, now) = (keyring(), config.clock.now());
+            store.writer.write(move |sql| encryption::enlist(sql, &keys, now)).await?;
+        }
         let (creates, waiting_creates) = CreateQueue::new();
         let (has_copies, name) = (config.valkey.is_some() || !config.replicas.is_empty(), instance.name());
         let engine = Arc::new(Self {
@@ -100,6 +110,8 @@ impl Engine {
             recent_terms: RecentTerms::default(),
             fetcher: Fetcher::new(&config),
             screening: Screening::default(),
+            certificates: Arc::default(),
+            acme_turn: Default::default(),
             errands: Errands::default(),
             verifiers: Shares::default(),
             senders: Shares::default(),
@@ -133,6 +145,9 @@ impl Engine {
         engine.reload_domains(None).await?;
         engine.spawn_until_stop(engine.clone().follow_changes());
         engine.spawn_until_stop(engine.clone().store_queued_links(waiting_creates));
+        if !engine.config.only_looks {
+            engine.repeat("naming the encryption key", Duration::from_secs(1), Self::speak_for_key);
+        }
         Ok(engine)
     }
 
@@ -180,7 +195,7 @@ impl Engine {
         self: &Arc<Self>,
         job: impl FnOnce(&Self, &Sql) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let engine = self.clone();
+        let (engine, _span) = (self.clone(), traces::step("SQL read"));
         self.store.readers.read(move |sql| sql.snapshot(|| job(&engine, sql))).await
     }
 
@@ -189,7 +204,7 @@ impl Engine {
         self: &Arc<Self>,
         job: impl FnOnce(&Self, &Sql) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let engine = self.clone();
+        let (engine, _span) = (self.clone(), traces::step("SQL write"));
         let outcome = self.store.writer.write(move |sql| job(&engine, sql)).await?;
         self.valkey.iter().for_each(|valkey| valkey.has_written.notify_one());
         Ok(outcome)

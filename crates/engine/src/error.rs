@@ -89,7 +89,9 @@ impl From<brevi_sql::Error> for Error {
                 Code::Unavailable,
                 "the server's disk is full, so nothing was saved; try again once there is room",
             ),
-            Failed(_) | NewerSchema { .. } => (Code::Internal, "the server failed; its log has the cause"),
+            Failed(_) | Backup(_) | NewerSchema { .. } => {
+                (Code::Internal, "the server failed; its log has the cause")
+            }
         };
         Self { cause: Some(cause), ..Self::new(code, message) }
     }

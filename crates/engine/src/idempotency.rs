@@ -53,7 +53,7 @@ impl Attempt {
             .map(|key| {
                 Ok(Self {
                     key_hash: hash(&(caller.user, caller.workspace, &key.0))?,
-                    request_hash: hash(request)?,
+                    request_hash: hash(&(&key.0, request))?,
                 })
             })
             .transpose()
@@ -165,7 +165,7 @@ impl Engine {
                 |row| {
                     if engine
                         .codec
-                        .decode(row.get(1)?)
+                        .decode(row.get(1)?)?
                         .split('"')
                         .any(|text| text.len() == 20 && ids.contains(text))
                     {

@@ -7,43 +7,61 @@ use crate::changes::{self, Change, Kind};
 use crate::codes::{Alphabet, CodeFormat};
 use crate::ids::{DomainId, WorkspaceId};
 use crate::store::Codec;
-use crate::{Code, Error, Result, Time};
+use crate::{Code, Error, Keyring, Result, Time, encryption};
 
 const DEFAULT_CODE_LENGTH: usize = 7;
 
 pub(crate) struct Instance {
     secret: Vec<u8>,
+    keyring: Keyring,
+    /// Whether stored data is all under the current key.
+    pub is_settled: bool,
     pub codes: CodeFormat,
 }
 
 impl Instance {
     /// `None` before the first start.
-    pub(crate) fn read(sql: &Sql) -> Result<Option<Self>> {
+    pub(crate) fn read(sql: &Sql, keyring: &Keyring) -> Result<Option<Self>> {
         let row = sql.optional("SELECT secret, code_alphabet, code_length FROM instance", &[], |row| {
-            Ok((row.get::<Vec<u8>>(0)?, row.get::<String>(1)?, row.get::<i64>(2)?))
+            Ok((row.get::<String>(0)?, row.get::<String>(1)?, row.get::<i64>(2)?))
         })?;
         let Some((secret, alphabet, length)) = row else { return Ok(None) };
         let alphabet = alphabet.parse().map_err(crate::error::damaged)?;
-        Self::new(secret, alphabet, length as usize).map(Some)
+        let is_settled =
+            matches!(&encryption::keys_in_use(sql, keyring)?[..], [(only, _)] if only == keyring.current());
+        let secret = hex::decode(&*keyring.open(&secret)?).map_err(crate::error::damaged)?;
+        Ok(Some(Self { is_settled, ..Self::new(secret, keyring, alphabet, length as usize)? }))
     }
 
     /// Makes the instance, unless another process just has. Says whether this call made it.
     pub(crate) fn found(
         sql: &Sql,
+        keyring: &Keyring,
         alphabet: Option<Alphabet>,
         length: Option<usize>,
         now: Time,
     ) -> Result<(Self, bool)> {
-        if let Some(instance) = Self::read(sql)? {
+        if let Some(instance) = Self::read(sql, keyring)? {
             return Ok((instance, false));
         }
         let secret: [u8; 32] = rand::random();
-        let instance =
-            Self::new(secret.to_vec(), alphabet.unwrap_or_default(), length.unwrap_or(DEFAULT_CODE_LENGTH))?;
+        let instance = Self::new(
+            secret.to_vec(),
+            keyring,
+            alphabet.unwrap_or_default(),
+            length.unwrap_or(DEFAULT_CODE_LENGTH),
+        )?;
         sql.insert(
             "instance (id, secret, code_alphabet, code_length, created_at)",
-            &[values![1, &secret[..], instance.codes.alphabet.as_str(), instance.codes.length as i64, now]],
+            &[values![
+                1,
+                &*keyring.seal(&hex::encode(secret)),
+                instance.codes.alphabet.as_str(),
+                instance.codes.length as i64,
+                now
+            ]],
         )?;
+        encryption::enlist(sql, keyring, now)?;
         crate::plans::found(sql)?;
         sql.insert("workspaces (id, name, created_at)", &[values![WorkspaceId::DEFAULT, "default", now]])?;
         sql.insert("domains (id, status, created_at)", &[values![DomainId::MAIN, "active", now]])?;
@@ -57,14 +75,14 @@ impl Instance {
         Ok((instance, true))
     }
 
-    fn new(secret: Vec<u8>, alphabet: Alphabet, length: usize) -> Result<Self> {
+    fn new(secret: Vec<u8>, keyring: &Keyring, alphabet: Alphabet, length: usize) -> Result<Self> {
         let codes =
             CodeFormat::new(alphabet, length, &blake3::derive_key("brevi code permutation", &secret))?;
-        Ok(Self { secret, codes })
+        Ok(Self { secret, keyring: keyring.clone(), is_settled: true, codes })
     }
 
     pub(crate) fn codec(&self) -> Codec {
-        Codec::new(blake3::derive_key("brevi destination fingerprint", &self.secret))
+        Codec::new(blake3::derive_key("brevi destination fingerprint", &self.secret), self.keyring.clone())
     }
 
     pub(crate) fn derivation_key(&self) -> [u8; 32] {

@@ -11,6 +11,7 @@ mod anonymous;
 mod base_url;
 mod broker;
 mod by_text;
+mod certificates;
 mod changes;
 mod checks;
 mod clicks;
@@ -19,7 +20,9 @@ mod codes;
 mod config;
 mod cursor;
 mod destinations;
+mod doctor;
 mod domains;
+mod encryption;
 mod engine;
 mod erasure;
 mod error;
@@ -34,6 +37,7 @@ mod listing;
 mod mail;
 mod named;
 mod plans;
+mod readings;
 mod resolve;
 mod retention;
 mod rules;
@@ -46,6 +50,7 @@ mod store;
 mod tests;
 mod text;
 mod top;
+mod traces;
 mod transfer;
 mod upkeep;
 mod valkey;
@@ -65,12 +70,14 @@ pub use anonymous::{
 pub use base_url::BaseUrl;
 pub use brevi_sql::PostgresUrl;
 pub use broker::{AmqpUrl, DeadLetter};
+pub use certificates::{AcmeConfig, TlsConfig};
 pub use changes::{AuditEntry, AuditQuery};
-pub use clicks::ClickMeter;
 pub use clock::{Clock, Time};
 pub use codes::{Alphabet, CodePool};
 pub use config::Config;
+pub use doctor::{Checkup, Finding, Verdict};
 pub use domains::{Domain, DomainPatch, NewDomain};
+pub use encryption::{EncryptionKey, Keyring};
 pub use engine::{Engine, aside};
 pub use error::{Code, Error, Result};
 pub use health::Health;
@@ -83,6 +90,7 @@ pub use links::{
 pub use listing::{Page, Paging};
 pub use mail::{Notice, Sender, SmtpUrl};
 pub use plans::{Limits, LimitsPatch, Plan};
+pub use readings::Reading;
 pub use resolve::{
     Alert, Answer, DraftVisit, Ending, Explanation, Form, Gate, Persona, Preview, Redirect, Refusal, Visit,
 };
@@ -93,10 +101,10 @@ pub use signin::{
 };
 pub use slugs::is_route;
 pub use stats::{
-    ClickFilter, ClickPage, ClickQuery, DimensionFilters, Interval, LiveClicks, LiveUpdate, Share,
+    ClickFilter, ClickPage, ClickQuery, ClickView, DimensionFilters, Interval, LiveClicks, LiveUpdate, Share,
     SharedLink, SparklineQuery, Sparklines, Stats, StatsQuery, UnknownSlugList,
 };
-pub use store::{Storage, copy_to_postgres};
+pub use store::{BackupSchedule, Storage, copy_to_postgres};
 pub use transfer::{ClickExport, DateOrder, Format, ImportOptions, ImportReport};
 pub use valkey::ValkeyUrl;
 pub use webhooks::{Delivery, DeliveryDetail, DeliveryQuery, MadeWebhook, NewWebhook, Webhook, WebhookPatch};

@@ -72,6 +72,7 @@ impl Engine {
         }
         if let Some(broker) = &self.broker {
             self.spawn_until_stop(broker.clone().stay_connected());
+            self.spawn_until_stop(broker.clone().keep_measuring());
             // If this fails, the worker that sends the events does it.
             let _ = self.promptly(self.begin_events()).await;
         }
@@ -91,6 +92,11 @@ impl Engine {
             Storage::Folder(_) => *self.lead.until.lock() = Instant::now().checked_add(u32::MAX * SECOND),
             Storage::Postgres(_) => self.repeat("leading the upkeep", LEASE / 4, Self::seek_lead),
         }
+        if let Some(schedule) = &self.config.backups {
+            self.repeat("backing up", (schedule.every / 2).min(60 * SECOND), Self::back_up_if_due);
+        }
+        self.repeat_alone("rotating the encryption key", SECOND, Self::rotate_keys);
+        self.repeat_alone("renewing certificates", 2 * SECOND, Self::renew_certificates);
         self.repeat_alone("ending lost jobs", 60 * SECOND, Self::end_lost_jobs);
         self.repeat_alone("clearing old rows", 60 * SECOND, Self::forget_old_rows);
         self.repeat_alone("sending mail", SECOND / 2, Self::send_mail);

@@ -66,8 +66,10 @@ pub(crate) trait Driver {
         list: &[Value<'_>],
         on_row: OnRow<'_>,
     ) -> Result<(), Error>;
-    /// See [`Writer::scrub`](crate::Writer::scrub).
-    fn scrub(&self, table: Option<&str>) -> Result<(), Error>;
+    /// See [`Writer::scrub`](crate::Writer::scrub). It is `false` if a reader was in the way.
+    fn scrub(&self, table: Option<&str>) -> Result<bool, Error>;
+    /// A query that gives a text if there is a table named `$1`.
+    fn has_table(&self) -> &'static str;
     /// Whether the next job can have this connection.
     fn is_usable(&self) -> bool;
 }
@@ -178,6 +180,10 @@ impl Sql {
             self.0.query_any(statement, params, list, &mut |row| read(row).map(|item| rows.push(item)))?;
         }
         Ok(rows)
+    }
+
+    pub fn has_table(&self, name: &str) -> Result<bool, Error> {
+        Ok(self.value::<String>(self.0.has_table(), &[name.into()])?.is_some())
     }
 
     /// Runs `reads` against one unchanging view of the database. For use on a reader.

@@ -18,6 +18,9 @@ pub enum Error {
          this release knows {known}); it was left untouched: run the newer release"
     )]
     NewerSchema { schema: &'static str, found: i64, known: i64 },
+    /// A backup's file cannot be written or read.
+    #[error("{0}")]
+    Backup(String),
 }
 
 impl Error {

@@ -7,9 +7,11 @@
 //! Writers take turns on both engines, across processes too. A write may therefore check and then
 //! insert, and numbers taken as "highest plus one" follow commit order.
 
+pub mod backup;
 mod connection;
 mod copy;
 mod error;
+mod loader;
 mod migrate;
 mod postgres;
 mod readers;
@@ -20,6 +22,7 @@ mod writer;
 pub use connection::{Location, RowSize, Sql};
 pub use copy::copy;
 pub use error::Error;
+pub use loader::Held;
 pub use migrate::{Schema, migrate};
 pub use postgres::PostgresUrl;
 pub use readers::Readers;

@@ -1,5 +1,6 @@
 //! The SQLite driver: WAL, with every commit synced.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::path::Path;
 use std::time::Duration;
@@ -15,6 +16,8 @@ use crate::{Error, Row, RowSize, Value};
 /// How many milliseconds a writer waits for another process to finish its turn.
 const TURN_WAIT_MS: i32 = 15_000;
 
+thread_local!(static PATIENCE_MS: Cell<i32> = const { Cell::new(TURN_WAIT_MS) });
+
 pub(crate) struct Connection(rusqlite::Connection);
 
 impl Connection {
@@ -25,11 +28,7 @@ impl Connection {
         connection.set_prepared_statement_cache_capacity(128);
         // Otherwise a statement is planned again on every run if a partial index mentions a parameter's column.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-        // SQLite's own handler backs off to 100 ms, and so starves beside a busy writer.
-        connection.busy_handler(Some(|attempts| {
-            std::thread::sleep(Duration::from_millis(1));
-            attempts < TURN_WAIT_MS
-        }))?;
+        connection.busy_handler(Some(wait))?;
         connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")?;
         // Rare checkpoints copy an index page once for many changes to it.
         // Zeroing freed pages too would double the writes of large rows, which are replaced all the time.
@@ -48,16 +47,26 @@ impl Connection {
                 let _turn = lock_beside(path)
                     .map_err(|error| Error::Unavailable(format!("{}: {error}", path.display())))?;
                 connection
-                    .execute_batch(&format!("PRAGMA page_size = {page_bytes}; PRAGMA journal_mode = WAL"))?;
+                    .execute_batch(&format!("PRAGMA page_size = {page_bytes}; PRAGMA journal_mode = WAL; PRAGMA cache_size = -{cache_kib}"))?;
             }
         }
         Ok(Self(connection))
+    }
+
+    pub(crate) fn in_memory() -> Result<Self, Error> {
+        Ok(Self(rusqlite::Connection::open_in_memory()?))
     }
 
     fn prepare(&self, statement: &str) -> Result<CachedStatement<'_>, Error> {
         // SQLite numbers `$n` by first appearance, and `?n` by `n`.
         Ok(self.0.prepare_cached(&statement.replace('$', "?"))?)
     }
+}
+
+/// SQLite's own handler backs off to 100 ms, and so starves beside a busy writer.
+fn wait(attempts: i32) -> bool {
+    std::thread::sleep(Duration::from_millis(1));
+    attempts < PATIENCE_MS.get()
 }
 
 fn lock_beside(path: &Path) -> std::io::Result<File> {
@@ -127,9 +136,16 @@ impl Driver for Connection {
         })
     }
 
-    fn scrub(&self, _: Option<&str>) -> Result<(), Error> {
+    fn scrub(&self, _: Option<&str>) -> Result<bool, Error> {
         // `secure_delete` has zeroed the rows in their page, so only the log has older copies.
-        self.script("PRAGMA wal_checkpoint(TRUNCATE)")
+        PATIENCE_MS.set(10);
+        let is_busy = self.0.query_one("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0));
+        PATIENCE_MS.set(TURN_WAIT_MS);
+        Ok(!is_busy?)
+    }
+
+    fn has_table(&self) -> &'static str {
+        "SELECT name FROM sqlite_schema WHERE name = $1"
     }
 
     fn is_usable(&self) -> bool {

@@ -68,12 +68,17 @@ impl Writer {
     }
 
     /// Removes from the database's files what is left of deleted rows. PostgreSQL does so only for
-    /// `table`, which has to be small, and leaves the others to its own vacuum.
+    /// `table`, which has to be small, and leaves the others to its own vacuum. SQLite has to wait for its
+    /// readers, which it does for up to 15 s, while other writes go on.
     pub async fn scrub(&self, table: Option<&'static str>) -> Result<(), Error> {
-        self.alone(move |connection, location| {
+        let scrub = move |connection: &mut _, location: &_| {
             Sql::reconnect(connection, location, Purpose::Write)?.0.scrub(table)
-        })
-        .await
+        };
+        let start = Instant::now();
+        while !self.alone(scrub).await? && start.elapsed() < Duration::from_secs(15) {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        Ok(())
     }
 
     /// Finishes the waiting writes and closes the connection. A later write opens it again.
@@ -86,10 +91,10 @@ impl Writer {
             .await;
     }
 
-    async fn alone(
+    async fn alone<T: Send + 'static>(
         &self,
-        job: impl FnOnce(&mut Option<Sql>, &Location) -> Result<(), Error> + Send + 'static,
-    ) -> Result<(), Error> {
+        job: impl FnOnce(&mut Option<Sql>, &Location) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
         let (reply, answer) = oneshot::channel();
         let job =
             Box::new(move |connection: &mut _, location: &_| drop(reply.send(job(connection, location))));

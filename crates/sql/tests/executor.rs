@@ -32,7 +32,7 @@ fn block_on<T>(work: impl Future<Output = T>) -> T {
 }
 
 async fn migrate_to(location: &Location, migrations: &'static [&'static str]) -> Result<(), Error> {
-    migrate(vec![(location.clone(), Schema { name: "test", migrations })]).await
+    migrate(vec![(location.clone(), Schema { name: "test", migrations, never_saved: &[] })], None).await
 }
 
 fn open(store: &Store) -> Writer {
@@ -120,10 +120,10 @@ fn a_newer_schema_is_refused_and_nothing_is_migrated(store: Store) {
     let location = location(&store);
     block_on(migrate_to(&location, &[TABLE, "INSERT INTO things (id) VALUES (1)"])).unwrap();
     let schemas = vec![
-        (location.clone(), Schema { name: "other", migrations: &["DELETE FROM things"] }),
-        (location.clone(), Schema { name: "test", migrations: &[TABLE] }),
+        (location.clone(), Schema { name: "other", migrations: &["DELETE FROM things"], never_saved: &[] }),
+        (location.clone(), Schema { name: "test", migrations: &[TABLE], never_saved: &[] }),
     ];
-    assert!(matches!(block_on(migrate(schemas)), Err(Error::NewerSchema { found: 2, known: 1, .. })));
+    assert!(matches!(block_on(migrate(schemas, None)), Err(Error::NewerSchema { found: 2, known: 1, .. })));
     assert_eq!(numbers(&location, "SELECT id FROM things").unwrap(), [1]);
     assert!(numbers(&location, "SELECT version FROM other_schema").is_err());
 }

@@ -46,6 +46,11 @@ impl Client {
         Self { origin: format!("{}{path}", self.origin), ..self.clone() }
     }
 
+    /// As [`Server::monitor`](crate::Server::monitor), for a server on a reserved port.
+    pub(crate) fn monitor(&self) -> Self {
+        Self { origin: self.origin.replace("127.0.0.1", "127.0.0.3"), ..self.clone() }
+    }
+
     /// `Err` if no reply came.
     pub fn try_send(&self, method: &str, path: &str, body: &[u8]) -> Result<Reply, ureq::Error> {
         let mut request = Request::builder().method(method).uri(format!("{}{path}", self.origin));

@@ -25,6 +25,7 @@ impl Server {
     pub fn start_on(mut command: Command, port: u16) -> Self {
         let log = NamedTempFile::new().unwrap();
         command.env("BREVI_LISTEN", format!("127.0.0.1:{port}"));
+        command.env("BREVI_METRICS_LISTEN", format!("127.0.0.3:{port}"));
         let process = command.stderr(log.reopen().unwrap()).spawn().unwrap();
         let mut server = Self { address: ([127, 0, 0, 1], 0).into(), process, log };
         server.address = wait_for("the server to listen", || {
@@ -45,6 +46,15 @@ impl Server {
     /// A client with no key, as a visitor is.
     pub fn visitor(&self) -> Client {
         Client::new(format!("http://{}", self.address))
+    }
+
+    /// A client for the address where metrics and the details of health need no key.
+    pub fn monitor(&self) -> Client {
+        let log = self.log();
+        Client::new(format!(
+            "http://{}",
+            log.split_once("metrics are on ").unwrap().1.split_once(';').unwrap().0
+        ))
     }
 
     pub fn client(&self, key: &str) -> Client {

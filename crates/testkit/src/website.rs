@@ -13,6 +13,7 @@ pub struct Asked {
     pub path: String,
     pub headers: HeaderMap,
     pub body: String,
+    pub bytes: Vec<u8>,
 }
 
 pub struct Page(Response<Box<dyn Read + Send>>);
@@ -56,8 +57,10 @@ impl Website {
                         )
                     };
                     let headers = request.headers().iter().map(header).collect();
-                    let body = std::io::read_to_string(request.as_reader()).unwrap_or_default();
-                    let question = Asked { path: request.url().into(), headers, body };
+                    let mut bytes = Vec::new();
+                    let _ = request.as_reader().read_to_end(&mut bytes);
+                    let body = String::from_utf8_lossy(&bytes).into();
+                    let question = Asked { path: request.url().into(), headers, body, bytes };
                     asked.lock().unwrap().push(question.clone());
                     let _ = request.respond(answer(&question).0);
                 });

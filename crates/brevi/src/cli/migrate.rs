@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow, bail};
-use brevi_engine::{Storage, copy_to_postgres};
+use brevi_engine::copy_to_postgres;
 
-use super::{store_name, tell};
+use super::{require_store, tell};
 use crate::settings::Settings;
 
 #[derive(clap::Args)]
@@ -23,9 +23,7 @@ impl Migrate {
         if settings.database_url.is_some() {
             bail!("this copies from SQLite; leave BREVI_DATABASE_URL unset until it has finished");
         }
-        if !Storage::Folder(settings.data_dir.clone()).exists().await? {
-            bail!("there is no store in {}; check BREVI_DATA_DIR", store_name(settings));
-        }
+        require_store(settings).await?;
         let report = |table: &str, rows| {
             if rows > 0 {
                 tell(format_args!("{table}: {rows} copied and compared"));

@@ -1,12 +1,15 @@
 //! The command line. Results go to standard output, and everything else to standard error.
 
 mod admin;
+mod backup;
 mod dead_letters;
 mod demo;
+mod doctor;
 mod export;
 mod import;
 mod key;
 mod lines;
+mod manuals;
 mod migrate;
 mod serve;
 mod shorten;
@@ -17,13 +20,11 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use brevi_engine::{Config, Engine, Page, Paging};
+use brevi_engine::{Engine, Page, Paging};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
 use crate::settings::{self, Settings, Sources};
+use crate::telemetry::{logs, traces};
 
 /// A URL shortener that you host yourself.
 #[derive(Parser)]
@@ -51,6 +52,10 @@ enum Command {
     Import(import::Import),
     /// Write to standard output what `import` reads
     Export(export::Export),
+    #[command(flatten)]
+    Backup(backup::Backup),
+    /// Check the settings and the services, and say how to mend what is wrong
+    Doctor,
     /// Copy the whole instance from SQLite to an empty PostgreSQL database, and verify the copy
     Migrate(migrate::Migrate),
     /// See to the messages in RabbitMQ that no worker could store
@@ -58,6 +63,8 @@ enum Command {
     DeadLetters(dead_letters::DeadLetters),
     /// Fill an empty instance with made-up links and clicks
     Demo(demo::Demo),
+    #[command(flatten)]
+    Manuals(manuals::Manuals),
 }
 
 /// The workspace that a command acts in.
@@ -76,12 +83,15 @@ pub fn commands() -> clap::Command {
 pub fn run() -> ExitCode {
     let arguments = commands().args(settings::flags()).get_matches();
     let cli = Cli::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit());
-    // A log that cannot be written, as on a full disk, must not stop the server.
-    let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false);
-    // Libraries would log each try at a service that is down. Brevi says so once.
-    log.finish().with(Targets::new().with_target("brevi", Level::INFO)).init();
     let outcome = Sources::gather(&arguments).and_then(|sources| {
         let settings = Settings::read(&sources)?;
+        let _telemetry = match cli.command {
+            Command::Serve(_) => Some((logs::start(&settings), traces::start(&settings)?)),
+            _ => {
+                logs::start_plain(&settings);
+                None
+            }
+        };
         let runtime = crate::server::runtime()?;
         let outcome = runtime.block_on(async {
             match cli.command {
@@ -98,6 +108,9 @@ pub fn run() -> ExitCode {
                 }
                 Command::Import(import) => import.run(&settings).await,
                 Command::Export(export) => export.run(&settings).await,
+                Command::Backup(backup) => backup.run(&settings).await,
+                Command::Doctor => doctor::run(&settings).await,
+                Command::Manuals(manuals) => manuals.run(),
                 Command::Migrate(migrate) => migrate.run(&settings).await,
                 Command::DeadLetters(letters) => {
                     on_store(&settings, Store::MustExist, async |engine| letters.run(engine).await).await
@@ -127,12 +140,9 @@ async fn on_store(
     store: Store,
     command: impl AsyncFnOnce(&Arc<Engine>) -> Result<ExitCode>,
 ) -> Result<ExitCode> {
-    let config = Config {
-        node_name: "command line".into(),
-        ..settings.engine(settings.listen.0, settings.admin_listen.as_ref().map(|address| address.0))?
-    };
-    if store == Store::MustExist && !config.storage.exists().await? {
-        bail!("there is no store in {}; check BREVI_DATA_DIR and BREVI_DATABASE_URL", store_name(settings));
+    let config = settings.for_command()?;
+    if store == Store::MustExist {
+        require_store(settings).await?;
     }
     let engine = Engine::open(config).await?;
     if engine.is_new() {
@@ -141,6 +151,13 @@ async fn on_store(
     let outcome = command(&engine).await;
     engine.stop().await?;
     outcome
+}
+
+async fn require_store(settings: &Settings) -> Result<()> {
+    if !settings.storage().exists().await? {
+        bail!("there is no store in {}; check BREVI_DATA_DIR and BREVI_DATABASE_URL", store_name(settings));
+    }
+    Ok(())
 }
 
 fn store_name(settings: &Settings) -> String {

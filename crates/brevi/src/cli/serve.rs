@@ -1,6 +1,5 @@
 //! `brevi serve`.
 
-use std::net::SocketAddr;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,8 +12,9 @@ use tokio_util::sync::CancellationToken;
 use super::{store_name, tell};
 use crate::app::{AdminSide, App, Role};
 use crate::rest::Budget;
-use crate::server;
+use crate::server::{self, Door, Listeners};
 use crate::settings::Settings;
+use crate::telemetry::metrics::Requests;
 use crate::warnings::Warnings;
 
 #[derive(clap::Args)]
@@ -27,18 +27,12 @@ pub struct Serve {
 impl Serve {
     pub async fn run(self, settings: &Settings) -> Result<ExitCode> {
         let leaving = stop_signal()?;
-        let listen = |wanted: SocketAddr, setting: &str| {
-            server::listen(wanted)
-                .with_context(|| format!("cannot listen on {wanted}; set {setting} to another address"))
-        };
-        let main = listen(settings.listen.0, "BREVI_LISTEN")?;
-        let admin = settings
-            .admin_listen
-            .as_ref()
-            .map(|wanted| listen(wanted.0, "BREVI_ADMIN_LISTEN"))
-            .transpose()?;
-        let (address, admin_address) =
-            (main.local_addr()?, admin.as_ref().map(|admin| admin.local_addr()).transpose()?);
+        let listeners = Listeners::open(settings)?;
+        let address = listeners
+            .address(Door::Main)
+            .or(listeners.address(Door::Upgrade))
+            .context("there is no main address")?;
+        let admin_address = listeners.address(Door::Admin);
         let Some(engine) =
             leaving.run_until_cancelled(Engine::open(settings.engine(address, admin_address)?)).await
         else {
@@ -48,6 +42,8 @@ impl Serve {
         if engine.is_new() {
             tracing::info!("made a new store in {}", store_name(settings));
         }
+        let tls =
+            if settings.tls_listen.is_some() { Some(server::tls::acceptor(&engine).await?) } else { None };
         engine.start_services().await;
         if self.role.redirects() {
             engine.start_recording().await?;
@@ -60,8 +56,14 @@ impl Serve {
         }
         let first_steps = engine.setup_link().await?.map(|link| first_steps(&engine, &link));
         admin_address.inspect(|address| tracing::info!("the dashboard and the API are on {address} alone"));
+        listeners
+            .address(Door::Metrics)
+            .inspect(|address| tracing::info!("metrics are on {address}; they need no key there"));
+        listeners.address(Door::Tls).inspect(|address| tracing::info!("HTTPS is on {address}"));
         tracing::info!("listening on {address}; short links start with {}/", engine.base_url());
-        first_steps.into_iter().for_each(tell);
+        first_steps.into_iter().for_each(|steps| {
+            if settings.log_format.is_json() { tracing::warn!("{}", steps.trim()) } else { tell(steps) }
+        });
         let app = App {
             engine: engine.clone(),
             role: self.role,
@@ -76,10 +78,13 @@ impl Serve {
             country_header: settings.country_header.clone(),
             cors_origins: settings.cors_origins.clone(),
             warnings: Warnings::default(),
+            requests: Requests::default(),
+            exports_traces: settings.otlp_url.is_some(),
+            logs_visits: settings.log_visits,
             draining: some_time_after(leaving.clone(), Duration::from_secs(settings.drain_secs.0)),
             leaving,
         };
-        server::run(server::Listeners { main, admin }, server::Cores::start()?, Arc::new(app)).await;
+        server::run(listeners, tls, server::Cores::start()?, Arc::new(app)).await;
         engine.stop().await?;
         tracing::info!("stopped");
         Ok(ExitCode::SUCCESS)

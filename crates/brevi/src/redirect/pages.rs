@@ -101,7 +101,7 @@ impl IntoResponse for Page {
 }
 
 /// The form carries the referrer, which the browser would otherwise give as this page.
-pub fn gate(Gate { needs_password, refusal, card }: Gate, referrer: &str) -> Response {
+pub fn gate(Gate { needs_password, refusal, card, .. }: Gate, referrer: &str) -> Response {
     let (status, wait, complaint) = match refusal {
         None => (StatusCode::OK, None, None),
         Some(Refusal::WrongPassword) => {

@@ -1,10 +1,12 @@
 //! Finds out who is calling, and from where. All of it happens before any body is read.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
 use brevi_engine::{Caller, Code, Credentials, Error, Origin, Purpose};
 use httparse::Header;
+use hyper::HeaderMap;
 use hyper::header::{AUTHORIZATION, AsHeaderName, HOST, ORIGIN, USER_AGENT};
 use hyper::http::request::Parts;
 
@@ -28,7 +30,7 @@ impl FromRequestParts<Arc<App>> for Authenticated {
 
     async fn from_request_parts(request: &mut Parts, app: &Arc<App>) -> Result<Self, Failure> {
         let purpose = if request.method.is_safe() { Purpose::Read } else { Purpose::Change };
-        Ok(Self(authenticate(request, app, purpose).await?))
+        Ok(Self(authenticate(&request.headers, app, purpose, true).await?))
     }
 }
 
@@ -36,7 +38,7 @@ impl FromRequestParts<Arc<App>> for Leaving {
     type Rejection = Failure;
 
     async fn from_request_parts(request: &mut Parts, app: &Arc<App>) -> Result<Self, Failure> {
-        Ok(Self(authenticate(request, app, Purpose::LogOut).await?))
+        Ok(Self(authenticate(&request.headers, app, Purpose::LogOut, true).await?))
     }
 }
 
@@ -44,10 +46,10 @@ impl FromRequestParts<Arc<App>> for Stranger {
     type Rejection = Failure;
 
     async fn from_request_parts(request: &mut Parts, app: &Arc<App>) -> Result<Self, Failure> {
-        let origin = origin(request, app)?;
+        let origin = origin(&request.headers, app, !request.method.is_safe())?;
         exchange::note(Some(app.engine.admit_stranger(&origin).await?));
         // There is no session yet for a CSRF token to belong to, and another site must not start one.
-        if !request.method.is_safe() && is_from_another_site(request, app) {
+        if !request.method.is_safe() && is_from_another_site(&request.headers, app) {
             return Err(Error::new(
                 Code::Forbidden,
                 "another site may do this only if it is in BREVI_CORS_ORIGINS",
@@ -58,36 +60,37 @@ impl FromRequestParts<Arc<App>> for Stranger {
     }
 }
 
-fn text(request: &Parts, name: impl AsHeaderName) -> Option<&str> {
-    request
-        .headers
-        .get(name)
-        .map(|value| value.to_str().unwrap_or("?").trim())
-        .filter(|text| !text.is_empty())
+fn text(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {
+    headers.get(name).map(|value| value.to_str().unwrap_or("?").trim()).filter(|text| !text.is_empty())
 }
 
-async fn authenticate(request: &Parts, app: &App, purpose: Purpose) -> Result<Caller, Error> {
-    let bearer = text(request, AUTHORIZATION)
+pub async fn authenticate(
+    headers: &HeaderMap,
+    app: &App,
+    purpose: Purpose,
+    takes_cookie: bool,
+) -> Result<Caller, Error> {
+    let bearer = text(headers, AUTHORIZATION)
         .and_then(|value| value.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    let cookie = bearer.is_none().then(|| cookies::read(app, Jar::Session, &request.headers)).flatten();
+    let cookie =
+        (bearer.is_none() && takes_cookie).then(|| cookies::read(app, Jar::Session, headers)).flatten();
     let credentials = match (bearer, &cookie) {
         (Some((_, token)), _) => Credentials::Bearer(token.trim()),
         (None, Some(session)) => {
-            Credentials::Cookie { session, csrf_token: text(request, CSRF_TOKEN).unwrap_or_default() }
+            Credentials::Cookie { session, csrf_token: text(headers, CSRF_TOKEN).unwrap_or_default() }
         }
         (None, None) => Credentials::None,
     };
-    let caller = app
-        .engine
-        .authenticate(credentials, text(request, WORKSPACE), purpose, origin(request, app)?)
-        .await?;
-    exchange::note(caller.headroom);
+    let origin = origin(headers, app, purpose != Purpose::Read)?;
+    let caller = app.engine.authenticate(credentials, text(headers, WORKSPACE), purpose, origin).await?;
+    exchange::note_caller(&caller);
     Ok(caller)
 }
 
-fn origin(request: &Parts, app: &App) -> Result<Arc<Origin>, Error> {
-    let ((number, peer), headers) = (exchange::number_and_peer(), &request.headers);
+/// The client's, as far as trusted proxies tell it.
+pub fn address(headers: &HeaderMap, app: &App) -> IpAddr {
+    let (_, peer) = exchange::number_and_peer();
     let forwarded =
         FORWARDING_HEADERS.into_iter().find(|name| headers.contains_key(*name)).and_then(|name| {
             let lines = Vec::from_iter(
@@ -95,22 +98,31 @@ fn origin(request: &Parts, app: &App) -> Result<Arc<Origin>, Error> {
             );
             app.proxies.visitor(peer, &lines, name).0
         });
+    forwarded.unwrap_or(peer)
+}
+
+fn origin(headers: &HeaderMap, app: &App, is_change: bool) -> Result<Arc<Origin>, Error> {
     let agent = headers.get(USER_AGENT).map_or(&[][..], |agent| agent.as_bytes());
-    let key = if request.method.is_safe() { None } else { Idempotency::read(headers)?.key };
-    Ok(Origin::new(number, forwarded.or(Some(peer)), agent, key))
+    let key = if is_change {
+        exchange::note_change();
+        Idempotency::read(headers)?.key
+    } else {
+        None
+    };
+    Ok(Origin::new(exchange::number_and_peer().0, Some(address(headers, app)), agent, key))
 }
 
 /// Browsers say so in `Sec-Fetch-Site`, or on plain HTTP in `Origin` alone. Other clients send neither.
-fn is_from_another_site(request: &Parts, app: &App) -> bool {
-    let origin = text(request, ORIGIN);
+fn is_from_another_site(headers: &HeaderMap, app: &App) -> bool {
+    let origin = text(headers, ORIGIN);
     if app.cors_origins.iter().any(|listed| Some(listed.as_str()) == origin) {
         return false;
     }
-    match text(request, "sec-fetch-site") {
+    match text(headers, "sec-fetch-site") {
         Some(site) => !matches!(site, "same-origin" | "none"),
         None => origin.is_some_and(|origin| {
             let host = origin.split_once("://").map(|(_, host)| host);
-            host.is_none() || host != text(request, HOST) && host != Some(app.engine.admin_url().domain())
+            host.is_none() || host != text(headers, HOST) && host != Some(app.engine.admin_url().domain())
         }),
     }
 }

@@ -12,6 +12,7 @@ use crate::app::App;
 
 /// Room for a link with every field at its limit.
 pub const MAX_LINK_BYTES: usize = 256 * 1024;
+pub const MAX_BULK_BYTES: usize = 32 << 20;
 const ALL_BODIES_BYTES: usize = 256 << 20;
 /// A body gets the server's patience, and one more second for each this many bytes that arrive.
 const SLOWEST_BYTES_A_SECOND: usize = 16 * 1024;
@@ -20,7 +21,7 @@ const SLOWEST_BYTES_A_SECOND: usize = 16 * 1024;
 pub struct Budget {
     bytes: Semaphore,
     /// Requests whose work takes far more memory than their body. Others wait their turn.
-    pub(super) large_jobs: Semaphore,
+    pub large_jobs: Semaphore,
 }
 
 impl Default for Budget {

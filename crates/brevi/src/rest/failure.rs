@@ -65,11 +65,8 @@ impl Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
+        exchange::note_error(&error);
         let request_id = exchange::request_id();
-        if status(error.code).is_server_error() {
-            tracing::error!(request_id, "{}", error.for_operator());
-        }
-        exchange::note(error.limit);
         Self { wait: error.limit.map(|limit| limit.level.wait), error: Problem::new(error, request_id) }
     }
 }

@@ -1,6 +1,6 @@
 //! The REST API. Its handlers only translate: every rule is in the engine.
 
-mod auth;
+pub mod auth;
 pub mod body;
 mod cookies;
 mod cors;

@@ -9,11 +9,13 @@ use std::task::Poll;
 use hyper::server::conn::{http1, http2};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::net::TcpStream;
+use tokio_rustls::TlsAcceptor;
 
+use super::Door;
 use super::desk::Exit;
 use super::front::{Front, Routes};
 use super::lane::Lane;
-use super::socket::Socket;
+use super::socket::{Socket, Stream};
 use super::watchdog::{Order, Watch, Watchdog};
 use crate::app::App;
 
@@ -23,27 +25,38 @@ const MAX_HEAD_BYTES: usize = 128 * 1024;
 pub struct Connections {
     pub watchdog: Watchdog,
     app: Arc<App>,
+    tls: Option<TlsAcceptor>,
     routes: Arc<Routes>,
     http1: http1::Builder,
     http2: http2::Builder<TokioExecutor>,
 }
 
 impl Connections {
-    pub fn new(app: &Arc<App>) -> Self {
+    pub fn new(app: &Arc<App>, tls: Option<TlsAcceptor>) -> Self {
         let (mut http1, mut http2) = (http1::Builder::new(), http2::Builder::new(TokioExecutor::new()));
         // With half-closing allowed, a change is seen through even if its client hangs up.
         http1.max_buf_size(MAX_HEAD_BYTES).writev(false).half_close(true);
         http2.max_header_list_size(MAX_HEAD_BYTES as u32).max_concurrent_streams(128);
-        Self { watchdog: Watchdog::default(), app: app.clone(), routes: Routes::new(app), http1, http2 }
+        Self { watchdog: Watchdog::default(), app: app.clone(), tls, routes: Routes::new(app), http1, http2 }
     }
 
     /// An error is the client's, which hung up or did not speak HTTP, and so ends this in silence.
-    pub async fn serve(&self, stream: TcpStream, peer: IpAddr, is_admin_port: bool) -> Option<()> {
+    pub async fn serve(&self, stream: TcpStream, peer: IpAddr, door: Door) -> Option<()> {
         let watch = self.watchdog.watch(poll_fn(|context| Poll::Ready(context.waker().clone())).await);
-        let front = || Front { routes: self.routes.clone(), watch: watch.clone(), peer, is_admin_port };
+        let front = || Front { routes: self.routes.clone(), watch: watch.clone(), peer, door };
+        let stream = match self.tls.as_ref().filter(|_| door == Door::Tls) {
+            None => Stream::Plain(stream),
+            Some(tls) => {
+                let mut secured = None;
+                let mut handshake = Box::pin(async { secured = tls.accept(stream).await.ok() });
+                drive(&mut handshake, &watch, |_| {}, || false).await;
+                drop(handshake);
+                Stream::Tls(Box::new(secured?))
+            }
+        };
         let mut socket = Socket::new(stream, watch.clone());
         loop {
-            let mut lane = Lane::new(&self.app, peer);
+            let mut lane = Lane::new(&self.app, peer, door);
             match poll_fn(|context| lane.poll(&mut socket, context)).await.ok()? {
                 Exit::Close => return None,
                 Exit::Http2 => {

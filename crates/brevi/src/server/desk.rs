@@ -9,11 +9,12 @@
 use std::cell::RefCell;
 use std::mem::MaybeUninit;
 use std::net::{IpAddr, Ipv4Addr};
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use brevi_engine::{Redirect, Visit};
 use httparse::{Header, Request, Status};
 
+use super::{Door, guards};
 use crate::app::App;
 use crate::redirect::{self, Head};
 
@@ -40,6 +41,7 @@ pub struct Exchange {
     pub reply: Vec<u8>,
     pub exit: Option<Exit>,
     peer: IpAddr,
+    door: Door,
     closes: bool,
     is_waiting: bool,
 }
@@ -57,7 +59,7 @@ pub struct Desk {
 impl Desk {
     /// An empty exchange to read into. It stays free unless it is handed in.
     #[inline]
-    pub fn blank(&mut self, peer: IpAddr, closes: bool) -> &mut Exchange {
+    pub fn blank(&mut self, peer: IpAddr, door: Door, closes: bool) -> &mut Exchange {
         if self.free.is_empty() {
             self.free.push(self.exchanges.len());
             let (input, peer) = (Vec::with_capacity(MAX_HEAD_BYTES), Ipv4Addr::UNSPECIFIED.into());
@@ -67,6 +69,7 @@ impl Desk {
                 reply: Vec::new(),
                 exit: None,
                 peer,
+                door,
                 closes: false,
                 is_waiting: false,
             });
@@ -74,7 +77,7 @@ impl Desk {
         let exchange = &mut self.exchanges[self.free[self.free.len() - 1]];
         exchange.input.clear();
         exchange.reply.clear();
-        (exchange.used, exchange.peer, exchange.closes) = (0, peer, closes);
+        (exchange.used, exchange.peer, exchange.door, exchange.closes) = (0, peer, door, closes);
         exchange
     }
 
@@ -100,6 +103,7 @@ impl Desk {
     fn answer_waiting(&mut self, app: &App) {
         let Self { exchanges, waiting, ending, .. } = self;
         for keys in waiting.chunks(MAX_BATCH) {
+            let start = Instant::now();
             let inputs: Vec<_> = keys.iter().map(|&key| std::mem::take(&mut exchanges[key].input)).collect();
             let (mut visits, mut parsed) = (Vec::with_capacity(keys.len()), Vec::with_capacity(keys.len()));
             for (&key, input) in keys.iter().zip(&inputs) {
@@ -108,9 +112,10 @@ impl Desk {
                     parsed.push((key, length));
                 }
             }
-            app.engine.redirect_cached(&visits, |index, redirect| {
+            let answered = app.engine.redirect_cached(&visits, |index, redirect| {
                 exchanges[parsed[index].0].answer(parsed[index].1, redirect, ending)
             });
+            app.requests.note_cached_visits(answered, start.elapsed());
             for (&key, input) in keys.iter().zip(inputs) {
                 (exchanges[key].input, exchanges[key].is_waiting) = (input, false);
             }
@@ -135,6 +140,9 @@ impl Exchange {
         else {
             return None;
         };
+        if app.logs_visits || matches!(self.door, Door::Upgrade | Door::Metrics) {
+            return None;
+        }
         self.closes |= closes_if_plain(request.headers)?;
         let head = Head {
             peer: self.peer,
@@ -159,6 +167,10 @@ impl Exchange {
         put(status.canonical_reason().unwrap_or_default().as_bytes());
         if self.closes {
             put(b"\r\nconnection: close");
+        }
+        if self.door == Door::Tls {
+            put(b"\r\nstrict-transport-security: ");
+            put(guards::HSTS.as_bytes());
         }
         put(b"\r\ncache-control: ");
         put(caching.as_bytes());

@@ -10,6 +10,7 @@ use std::task::{Context, Poll, ready};
 
 use tokio::io::AsyncWrite;
 
+use super::Door;
 use super::desk::{DESK, Exchange, Exit};
 use super::socket::Socket;
 use super::watchdog::Order;
@@ -18,6 +19,7 @@ use crate::app::App;
 pub struct Lane<'a> {
     app: &'a App,
     peer: IpAddr,
+    door: Door,
     /// The key of this connection's request at the desk.
     handed_in: Option<usize>,
     /// Whether the bytes that were put back are only the start of a request.
@@ -27,8 +29,8 @@ pub struct Lane<'a> {
 }
 
 impl<'a> Lane<'a> {
-    pub fn new(app: &'a App, peer: IpAddr) -> Self {
-        Self { app, peer, handed_in: None, needs_more: false, unsent: Vec::new(), exit: None }
+    pub fn new(app: &'a App, peer: IpAddr, door: Door) -> Self {
+        Self { app, peer, door, handed_in: None, needs_more: false, unsent: Vec::new(), exit: None }
     }
 
     /// The task must stay on one thread.
@@ -42,10 +44,13 @@ impl<'a> Lane<'a> {
                 let sent = ready!(Pin::new(&mut *socket).poll_write(context, &self.unsent))?;
                 self.unsent.drain(..sent);
             }
+            if order != Order::Close {
+                ready!(socket.poll_send_rest(context))?;
+            }
             if let Some(exit) = (order == Order::Close).then_some(Exit::Close).or(self.exit) {
                 return Poll::Ready(Ok(exit));
             }
-            let exchange = desk.blank(self.peer, order == Order::Finish);
+            let exchange = desk.blank(self.peer, self.door, order == Order::Finish);
             socket.take_unread(&mut exchange.input);
             if exchange.input.is_empty() || self.needs_more {
                 match socket.poll_receive(context, &mut exchange.input)? {

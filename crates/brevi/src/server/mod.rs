@@ -3,25 +3,27 @@
 mod connection;
 mod cores;
 mod desk;
+mod doors;
 mod front;
 mod guards;
 mod handback;
 mod lane;
 mod refusal;
 mod socket;
+pub mod tls;
 mod watchdog;
 
 use std::io;
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::Semaphore;
+use tokio_rustls::TlsAcceptor;
 
 use self::connection::Connections;
 pub use self::cores::{Cores, runtime};
+pub use self::doors::{Door, Listeners};
 use self::watchdog::Order;
 use crate::app::App;
 
@@ -31,34 +33,9 @@ const SPARE_FILES: u64 = 224;
 /// With the engine's own stop, this fits the 30 s that orchestrators allow by default.
 const DRAIN_PATIENCE: Duration = Duration::from_secs(20);
 
-pub struct Listeners {
-    pub main: TcpListener,
-    pub admin: Option<TcpListener>,
-}
-
-impl Listeners {
-    /// With whether it came to the admin port.
-    async fn accept(&self) -> (io::Result<(TcpStream, SocketAddr)>, bool) {
-        let Some(admin) = &self.admin else { return (self.main.accept().await, false) };
-        tokio::select! {
-            accepted = self.main.accept() => (accepted, false),
-            accepted = admin.accept() => (accepted, true),
-        }
-    }
-}
-
-pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
-    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-    socket.set_reuseaddr(true)?;
-    // Accepted connections inherit this, which saves a system call on each.
-    socket.set_nodelay(true)?;
-    socket.bind(address)?;
-    socket.listen(4096)
-}
-
 /// Serves until the app is draining, and then until the requests in flight have been answered.
-pub async fn run(listeners: Listeners, cores: Cores, app: Arc<App>) {
-    let server = Arc::new(Connections::new(&app));
+pub async fn run(listeners: Listeners, tls: Option<TlsAcceptor>, cores: Cores, app: Arc<App>) {
+    let server = Arc::new(Connections::new(&app, tls));
     let limit = connection_limit();
     let places = Arc::new(Semaphore::new(limit as usize));
     let sweep = async {
@@ -92,13 +69,18 @@ fn connection_limit() -> u32 {
     files.saturating_sub(SPARE_FILES).clamp(16, MAX_CONNECTIONS) as u32
 }
 
-async fn accept(listeners: Listeners, mut cores: Cores, server: &Arc<Connections>, places: &Arc<Semaphore>) {
+async fn accept(
+    mut listeners: Listeners,
+    mut cores: Cores,
+    server: &Arc<Connections>,
+    places: &Arc<Semaphore>,
+) {
     while let Ok(place) = places.clone().acquire_owned().await {
         match listeners.accept().await {
-            (Ok((stream, peer)), is_admin_port) => {
+            (Ok((stream, peer)), door) => {
                 let server = server.clone();
                 cores.deal(stream, async move |stream| {
-                    server.serve(stream, peer.ip().to_canonical(), is_admin_port).await;
+                    server.serve(stream, peer.ip().to_canonical(), door).await;
                     drop(place);
                 });
             }

@@ -4,7 +4,10 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use brevi_engine::{AbuseConfig, Account, CaptchaConfig, Clock, Config, OidcConfig, Storage, Turnstile};
+use brevi_engine::{
+    AbuseConfig, Account, AcmeConfig, BackupSchedule, CaptchaConfig, Clock, Config, Keyring, OidcConfig,
+    Storage, TlsConfig, Turnstile,
+};
 use url::Url;
 
 use super::Settings;
@@ -34,10 +37,7 @@ impl Settings {
             valkey: self.redis_url.clone(),
             broker: self.amqp_url.clone(),
             spool: self.database_url.as_ref().map(|_| (self.data_dir.clone(), self.spool_mb.0 << 20)),
-            storage: match &self.database_url {
-                Some(url) => Storage::Postgres(url.clone()),
-                None => Storage::Folder(self.data_dir.clone()),
-            },
+            storage: self.storage(),
             base_url: self.base_url.clone().map_or_else(|| local(address), Ok)?,
             admin_url: self.admin_url.clone().map(Ok).or_else(|| admin_address.map(local)).transpose()?,
             dns_server: self.dns_server.as_ref().map(|server| server.0),
@@ -57,8 +57,45 @@ impl Settings {
             oidc,
             abuse: self.abuse(),
             captcha: self.captcha()?,
+            keyring: Keyring(self.encryption_keys.clone()),
+            tls: self.tls()?,
+            backups: self.backup_dir.clone().map(|folder| BackupSchedule {
+                folder,
+                every: Duration::from_secs(self.backup_every_secs.0),
+                kept: self.backups_kept.0 as usize,
+            }),
+            only_looks: false,
             clock: Clock::default(),
         })
+    }
+
+    pub fn for_command(&self) -> Result<Config> {
+        let config = self.engine(self.listen.0, self.admin_listen.as_ref().map(|address| address.0))?;
+        Ok(Config { node_name: "command line".into(), ..config })
+    }
+
+    pub fn storage(&self) -> Storage {
+        self.database_url.clone().map_or_else(|| Storage::Folder(self.data_dir.clone()), Storage::Postgres)
+    }
+
+    fn tls(&self) -> Result<TlsConfig> {
+        let files = match (self.tls_cert_file.clone(), self.tls_key_file.clone()) {
+            (None, None) => None,
+            (Some(chain), Some(key)) => Some([chain, key]),
+            _ => bail!("BREVI_TLS_CERT_FILE and BREVI_TLS_KEY_FILE go together; set both or neither"),
+        };
+        if self.tls_listen.is_some() != (files.is_some() || self.acme) {
+            bail!(
+                "BREVI_TLS_LISTEN goes with BREVI_TLS_CERT_FILE or BREVI_ACME; set it and one of those, or none"
+            );
+        }
+        if self.tls_listen.is_some() && !self.base_url.as_ref().is_some_and(|url| url.is_https()) {
+            bail!("BREVI_TLS_LISTEN needs a BREVI_BASE_URL that starts with https://");
+        }
+        let acme = self
+            .acme
+            .then(|| AcmeConfig { directory: self.acme_directory.clone(), email: self.acme_email.clone() });
+        Ok(TlsConfig { files, acme })
     }
 
     fn abuse(&self) -> AbuseConfig {

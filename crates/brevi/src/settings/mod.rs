@@ -7,14 +7,18 @@ mod values;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use brevi_engine::{Alphabet, AmqpUrl, BaseUrl, FeedSource, Issuer, PostgresUrl, Sender, SmtpUrl, ValkeyUrl};
+use brevi_engine::{
+    Alphabet, AmqpUrl, BaseUrl, EncryptionKey, FeedSource, Issuer, PostgresUrl, Sender, SmtpUrl, ValkeyUrl,
+};
 use ipnet::IpNet;
+use tracing::level_filters::LevelFilter;
 use url::Url;
 
 pub use self::sources::{Setting, Sources, flags};
 use self::values::{Address, Within};
 use crate::redirect::Proxies;
 use crate::rest::WebOrigin;
+use crate::telemetry::logs::LogFormat;
 
 macro_rules! settings {
     ($($(#[doc = $about:literal])+ $name:ident: $type:ty $(= $default:literal)? $(, $secret:ident)?;)*) => {
@@ -40,11 +44,25 @@ macro_rules! settings {
 settings! {
     /// The folder for the SQLite files, or with PostgreSQL for the spool of clicks.
     data_dir: PathBuf = "./brevi-data";
-    /// The address and port to serve HTTP/1.1 and HTTP/2 on.
+    /// The address and port to serve HTTP/1.1, HTTP/2 and gRPC on.
     listen: Address = "127.0.0.1:3000";
     /// The public address that short links start with. It may have a path, and every route is then
     /// under that path. Without it, `http://localhost` and the port that is listened on.
     base_url: Option<BaseUrl>;
+    /// An address and port for HTTPS. The plain one then only sends visitors there, and answers ACME and `/health`.
+    tls_listen: Option<Address>;
+    /// A certificate chain in PEM, for the main domain. It is read again when it changes.
+    tls_cert_file: Option<PathBuf>;
+    /// Its private key, in PEM.
+    tls_key_file: Option<PathBuf>;
+    /// Whether to get certificates by ACME. Turning it on accepts the authority's terms.
+    acme: bool = "false";
+    /// The authority's directory.
+    acme_directory: Url = "https://acme-v02.api.letsencrypt.org/directory";
+    /// An address at which the authority can reach you.
+    acme_email: Option<String>;
+    /// An address and port where `/metrics`, and `/health` with its details, need no key.
+    metrics_listen: Option<Address>;
     /// An address and port for the dashboard, the API and the metrics, which are then served there alone.
     admin_listen: Option<Address>;
     /// The address of the dashboard and the API, if it is not the base URL. Without an admin port, they are
@@ -135,6 +153,27 @@ settings! {
     oidc_domains: Vec<String>;
     /// The origins whose pages may call the API, such as `https://app.example.com`.
     cors_origins: Vec<WebOrigin>;
+    /// Keys that encrypt destinations and stored secrets, each 32 bytes in hex or Base64. The first encrypts, and all
+    /// decrypt.
+    encryption_keys: Vec<EncryptionKey>, secret;
+    /// A folder for scheduled backups. Without it, none are made.
+    backup_dir: Option<PathBuf>;
+    /// Seconds between two backups.
+    backup_every_secs: Within<1, 31_536_000> = "86400";
+    /// How many scheduled backups are kept.
+    backups_kept: Within<1, 100_000> = "7";
+    /// `text`, `json`, or `auto` for text on a terminal and JSON elsewhere.
+    log_format: LogFormat = "auto";
+    /// `error`, `warn`, `info`, which has each change through the API, or `debug`, which has each read too.
+    log_level: LevelFilter = "info";
+    /// Whether each visit is logged, without its slug or its visitor. Redirects are then slower.
+    log_visits: bool = "false";
+    /// An OpenTelemetry collector that takes OTLP over HTTP, such as `http://localhost:4318`.
+    otlp_url: Option<Url>;
+    /// Headers for it, as `NAME=VALUE`.
+    otlp_headers: Vec<String>, secret;
+    /// One request in this many is traced, unless its caller has decided.
+    trace_one_in: Within<1, 1_000_000_000> = "100";
     /// What admins know this server by. Without it, the host's name and the port.
     node_name: Option<String>;
     /// Seconds after which a connection that is idle, or slow to send a request, is closed.

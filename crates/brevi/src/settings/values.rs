@@ -3,12 +3,16 @@
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 
-use brevi_engine::{Alphabet, AmqpUrl, BaseUrl, FeedSource, Issuer, PostgresUrl, Sender, SmtpUrl, ValkeyUrl};
+use brevi_engine::{
+    Alphabet, AmqpUrl, BaseUrl, EncryptionKey, FeedSource, Issuer, PostgresUrl, Sender, SmtpUrl, ValkeyUrl,
+};
 use ipnet::IpNet;
+use tracing::level_filters::LevelFilter;
 use url::Url;
 
 use crate::redirect::Proxies;
 use crate::rest::WebOrigin;
+use crate::telemetry::logs::LogFormat;
 
 /// The error says what the value should be. It never repeats the value, which may be a secret.
 pub trait Parse: Sized {
@@ -26,7 +30,7 @@ macro_rules! by_from_str {
 }
 
 by_from_str!(String, PathBuf, BaseUrl, PostgresUrl, Alphabet, Proxies, Issuer, Sender, SmtpUrl, WebOrigin);
-by_from_str!(AmqpUrl, ValkeyUrl, FeedSource, Url);
+by_from_str!(AmqpUrl, ValkeyUrl, FeedSource, Url, EncryptionKey, LevelFilter);
 
 impl<T: Parse> Parse for Option<T> {
     fn parse(text: &str) -> Result<Self, String> {
@@ -47,6 +51,12 @@ impl Parse for bool {
             "false" | "0" | "no" | "off" => Ok(false),
             _ => Err("it must be true or false".into()),
         }
+    }
+}
+
+impl Parse for LogFormat {
+    fn parse(text: &str) -> Result<Self, String> {
+        clap::ValueEnum::from_str(text, true).map_err(|_| "it must be auto, text or json".into())
     }
 }
 

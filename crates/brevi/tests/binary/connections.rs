@@ -161,7 +161,7 @@ fn a_client_that_reads_slowly_gets_every_reply_whole() {
         &site.server,
         &("GET /a HTTP/1.1\r\n\r\n".repeat(999) + "GET /a HTTP/1.1\r\nconnection: close\r\n\r\n"),
     );
-    wait_until("the first replies", || site.api.metric("brevi_redirects_total") > 20);
+    wait_until("the first replies", || site.api.metric("brevi_clicks_accepted_total") > 20);
     assert_eq!(rest_of(stream).matches(&format!("location: {url}\r\n")).count(), 1000);
 }
 

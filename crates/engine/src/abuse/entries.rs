@@ -227,7 +227,7 @@ impl Engine {
 
     fn read_entry(&self, row: Row<'_>) -> Result<Entry, brevi_sql::Error> {
         let (value, note, email) =
-            (self.codec.decode(row.get(4)?).into(), self.codec.decode(row.get(5)?).into(), row.get(6)?);
+            (self.codec.decode(row.get(4)?)?.into(), self.codec.decode(row.get(5)?)?.into(), row.get(6)?);
         Ok(columns!(row => Entry { id, subject, action, created_at; value: value, note: note, email: email }))
     }
 }

@@ -168,7 +168,7 @@ impl Engine {
             match row.get(0)? {
                 Subject::Host | Subject::Url => _ = entries.insert(row.get(1)?, (row.get(2)?, row.get(3)?)),
                 Subject::User => _ = users.insert(row.get(1)?, (row.get(2)?, row.get(3)?)),
-                Subject::Brand => brands.add(&self.codec.decode(row.get(4)?)),
+                Subject::Brand => brands.add(&self.codec.decode(row.get(4)?)?),
             }
             Ok(())
         })?;

@@ -69,6 +69,7 @@ impl Engine {
         origin: &Origin,
         NewReport { short_url, reason, note }: NewReport,
     ) -> Result<()> {
+        self.admit_report(origin.address).await?;
         let url = destinations::normalise(&short_url).map_err(|error| error.in_field("short_url"))?;
         let unknown = || {
             Error::new(Code::NotFound, "this is not a short link of this site; copy the whole link")
@@ -76,6 +77,10 @@ impl Engine {
         };
         let link = self.link_at(&url).await?.ok_or_else(unknown)?;
         self.file_report(link, origin.address, Complaint { reason, note }).await
+    }
+
+    pub(crate) async fn admit_report(&self, from: Option<IpAddr>) -> Result<()> {
+        self.take(Class::Reports, from.map(network), FROM_AN_ADDRESS).await.map(drop)
     }
 
     /// A repeat is thanked like the first. The address is not stored.
@@ -87,7 +92,6 @@ impl Engine {
     ) -> Result<()> {
         check_lines("note", &complaint.note, 1000)?;
         let from = from.map(network);
-        self.take(Class::Reports, from, FROM_AN_ADDRESS).await?;
         if from.is_some() && self.take(Class::Reports, (link, from), ON_A_LINK_FROM_AN_ADDRESS).await.is_err()
         {
             return Ok(());
@@ -132,7 +136,7 @@ impl Engine {
                         let statement =
                             "SELECT reason, created_at, note FROM reports WHERE link_id = $1 ORDER BY id";
                         let reports = sql.all(statement, &values![link], |row| {
-                            let note = engine.codec.decode(row.get(2)?).into();
+                            let note = engine.codec.decode(row.get(2)?)?.into();
                             Ok(columns!(row => Report { reason, created_at; note: note }))
                         })?;
                         Ok(ReportedLink { link: engine.uncounted_link(sql, link)?, reports })

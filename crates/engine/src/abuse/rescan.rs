@@ -70,7 +70,7 @@ impl Engine {
             "SELECT id, created_by, flag, flag_source, ruling, url, options FROM links WHERE id < $1 ORDER BY id DESC LIMIT $2",
             &values![below, LINKS_A_READ],
             |row| {
-                let (url, options) = (self.codec.decode(row.get(5)?), Options::decode(&self.codec, row.get(6)?)?);
+                let (url, options) = (self.codec.decode(row.get(5)?)?, Options::decode(&self.codec, row.get(6)?)?);
                 let destinations = [&*url].into_iter().chain(options.destinations().map(|(_, url)| url));
                 (last, count) = (row.get(0)?, count + 1);
                 if lists.flag_of_link(destinations, row.get(1)?, row.get(4)?) != Flag::read(row, 2)? {

@@ -57,6 +57,11 @@ impl Caller {
         Err(Error::new(Code::Forbidden, message))
     }
 
+    /// The end of the user's id: enough to tell callers apart in a log, and not to name one.
+    pub fn user_hint(&self) -> Option<String> {
+        self.user.map(|user| format!("…{:05x}", user.0 & 0xf_ffff))
+    }
+
     /// The caller's own user, once they are allowed to manage it.
     pub(crate) fn account(&self) -> Result<UserId> {
         self.require(Permission::ManageAccount)?;

@@ -68,7 +68,7 @@ impl Engine {
         for kind in [Kind::InvitationCreated, Kind::InvitationRevoked] {
             let statement = "SELECT position, coalesce(old_values, new_values, '') FROM changes WHERE kind = $1 AND kind <> 'link.created'";
             sql.for_each(statement, &values![kind], |row| {
-                let is_about = self.codec.decode(row.get(1)?).contains(&format!("\"{email}\""));
+                let is_about = self.codec.decode(row.get(1)?)?.contains(&format!("\"{email}\""));
                 entries.extend(is_about.then_some(values![row.get::<i64>(0)?]));
                 Ok(())
             })?;

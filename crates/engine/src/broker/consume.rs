@@ -7,10 +7,11 @@ use backon::Retryable;
 use futures_util::StreamExt;
 use lapin::message::Delivery;
 use lapin::options::BasicAckOptions;
+use opentelemetry::trace::SpanKind;
 
 use super::{Broker, CONFIRM_PATIENCE, Message, Queue, failure, message};
 use crate::upkeep::pauses;
-use crate::{Code, Engine, Error, Result};
+use crate::{Code, Engine, Error, Result, traces};
 
 const MAX_FAILURES: u32 = 3;
 
@@ -75,9 +76,15 @@ impl Engine {
 
     async fn store_messages(self: &Arc<Self>, queue: Queue, group: &[Delivery]) -> Result<()> {
         let bodies = group.iter().map(|delivery| &delivery.data[..]).collect();
-        match queue {
+        let name = format!("process {}", queue.as_str());
+        let span = |delivery: &Delivery| {
+            traces::begin(name.clone(), SpanKind::Consumer, &message::context(&delivery.properties))
+        };
+        let spans = Vec::from_iter(group.iter().map(span));
+        let outcome = match queue {
             Queue::Links => self.store_deferred_links(bodies).await,
             _ => self.store_sent_clicks(bodies).await,
-        }
+        };
+        outcome.inspect_err(|error| spans.iter().for_each(|span| traces::fail(span, error)))
     }
 }

@@ -1,7 +1,10 @@
 //! What is sent to the broker, and where to.
 
+use std::collections::HashMap;
+
 use lapin::BasicProperties;
 use lapin::types::{AMQPValue, FieldTable};
+use opentelemetry::{Context, global};
 
 use crate::named::named;
 
@@ -44,6 +47,16 @@ impl Message {
         Self { route: Route::Event(kind), properties, body }
     }
 
+    /// With the current trace's W3C headers.
+    pub(super) fn traced(self) -> Self {
+        let (mut fields, mut headers) = (HashMap::new(), FieldTable::default());
+        global::get_text_map_propagator(|propagator| propagator.inject(&mut fields));
+        for (name, value) in fields {
+            headers.insert(name.into(), AMQPValue::LongString(value.into()));
+        }
+        Self { properties: self.properties.with_headers(headers), ..self }
+    }
+
     /// The message again, to `route`, with its failures so far and the reason for the last.
     pub(super) fn failed(self, route: Queue, failures: u32, reason: &str) -> Self {
         let mut headers = FieldTable::default();
@@ -63,6 +76,14 @@ pub(super) fn failures(properties: &BasicProperties) -> u32 {
 
 pub(super) fn reason(properties: &BasicProperties) -> Option<String> {
     header(properties, REASON)?.as_long_string().map(ToString::to_string)
+}
+
+/// The trace that its sender was in.
+pub(super) fn context(properties: &BasicProperties) -> Context {
+    let field = |name: &str| Some((name.to_owned(), header(properties, name)?.as_long_string()?.to_string()));
+    global::get_text_map_propagator(|propagator| {
+        propagator.extract(&HashMap::<_, _>::from_iter(propagator.fields().filter_map(field)))
+    })
 }
 
 fn header<'a>(properties: &'a BasicProperties, name: &str) -> Option<&'a AMQPValue> {

@@ -8,6 +8,7 @@ mod message;
 use std::sync::Arc;
 use std::time::Duration;
 
+use opentelemetry::trace::SpanKind;
 use parking_lot::RwLock;
 use tokio::time::{sleep, timeout};
 
@@ -15,11 +16,13 @@ pub use self::dead_letters::DeadLetter;
 pub use self::line::AmqpUrl;
 use self::line::Line;
 pub(crate) use self::message::{Message, Queue};
+use crate::health::Latency;
 use crate::upkeep::Outage;
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Result, traces};
 
 /// A message that is not confirmed by then goes another way, and may arrive twice.
 const CONFIRM_PATIENCE: Duration = Duration::from_secs(2);
+const MEASURE_EVERY: Duration = Duration::from_secs(2);
 const CHECK_EVERY: Duration = Duration::from_millis(200);
 
 pub(crate) struct Broker {
@@ -27,6 +30,8 @@ pub(crate) struct Broker {
     /// Of the queues' names. It is the instance's own, so that instances can share a virtual host.
     prefix: String,
     publisher: RwLock<Option<Arc<Line>>>,
+    pub latency: Latency,
+    depths: RwLock<Vec<(Queue, u32)>>,
 }
 
 fn failure(cause: impl std::fmt::Display) -> Error {
@@ -35,7 +40,23 @@ fn failure(cause: impl std::fmt::Display) -> Error {
 
 impl Broker {
     pub(crate) fn new(url: AmqpUrl, instance: &str) -> Arc<Self> {
-        Arc::new(Self { url, prefix: format!("brevi.{instance}"), publisher: RwLock::default() })
+        Arc::new(Self {
+            url,
+            prefix: format!("brevi.{instance}"),
+            publisher: RwLock::default(),
+            latency: Latency::default(),
+            depths: RwLock::default(),
+        })
+    }
+
+    /// Publishes one message for each id and body, which carry the trace's context.
+    pub(crate) async fn send_work(&self, queue: Queue, work: Vec<(String, Vec<u8>)>) -> Result<()> {
+        let send = async {
+            let messages =
+                Vec::from_iter(work.into_iter().map(|(id, body)| Message::work(queue, &id, body).traced()));
+            self.publish(&messages).await
+        };
+        traces::within(format!("send {}", queue.as_str()), SpanKind::Producer, send).await
     }
 
     pub(crate) fn is_up(&self) -> bool {
@@ -57,6 +78,31 @@ impl Broker {
 
     async fn connect(&self) -> Result<Line> {
         Line::open(&self.url, &self.prefix).await
+    }
+
+    /// How many messages wait in each queue, if that is known.
+    pub(crate) fn depths(&self) -> Vec<(Queue, u32)> {
+        self.depths.read().clone()
+    }
+
+    /// On a connection of its own.
+    pub(crate) async fn count(&self, queue: Queue) -> Result<u32> {
+        let line = self.connect().await?;
+        let count = line.declare(queue).await.map_err(failure)?;
+        line.close().await.map(|()| count)
+    }
+
+    pub(crate) async fn keep_measuring(self: Arc<Self>) {
+        loop {
+            let mut depths = Vec::new();
+            for &queue in Queue::ALL {
+                let Some(line) = self.publisher.read().clone() else { break };
+                let depth = timeout(CONFIRM_PATIENCE, self.latency.time(line.declare(queue))).await;
+                depths.extend(depth.ok().and_then(Result::ok).map(|depth| (queue, depth)));
+            }
+            *self.depths.write() = depths;
+            sleep(MEASURE_EVERY).await;
+        }
     }
 
     pub(crate) async fn stay_connected(self: Arc<Self>) {

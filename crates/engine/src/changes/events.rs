@@ -100,12 +100,18 @@ impl Engine {
     /// The cursor, the place to move it to, and the events in between.
     fn next_events(&self, sql: &Sql) -> Result<Option<(i64, Mark, Vec<Message>)>> {
         let Some(first) = cursor(sql)? else { return Ok(None) };
-        let message = |event: &Event| {
-            Some(Message::event(event.r#type.as_str(), &event.id, serde_json::to_vec(event).ok()?))
+        let message = |mut event: Event| {
+            event
+                .data
+                .link
+                .iter_mut()
+                .filter(|_| self.codec.keyring.seals())
+                .for_each(|link| link.url = None);
+            Some(Message::event(event.r#type.as_str(), &event.id, serde_json::to_vec(&event).ok()?))
         };
         Ok(self
             .events_after(sql, first, None)?
-            .map(|(last, events)| (first, last, events.iter().filter_map(message).collect())))
+            .map(|(last, events)| (first, last, events.into_iter().filter_map(message).collect())))
     }
 
     /// The events of the log's next page, of one workspace or all, and where that page ends.

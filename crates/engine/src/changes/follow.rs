@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use brevi_sql::{Sql, values};
 use parking_lot::Mutex;
@@ -12,6 +12,7 @@ use tokio::time::timeout;
 
 use super::entry::{self, Mark, PAGE};
 use super::recent::Recent;
+use crate::health::Latency;
 use crate::ids::DomainId;
 use crate::{Engine, Error, Result};
 
@@ -23,6 +24,9 @@ pub(crate) struct Follower {
     /// Kept where links may come from a replica or from Valkey.
     pub recent: Option<Recent>,
     pub wake: Notify,
+    pub latency: Latency,
+    /// When the last read began that reached the log's end.
+    current_at: Mutex<Instant>,
     /// The last entry that this process has applied.
     cursor: Mutex<Mark>,
     in_touch: AtomicBool,
@@ -38,6 +42,8 @@ impl Follower {
         Ok(Self {
             recent: has_copies.then(|| Recent::at(end)),
             wake: Notify::new(),
+            latency: Latency::default(),
+            current_at: Instant::now().into(),
             cursor: end.into(),
             in_touch: true.into(),
             rewinds: 0.into(),
@@ -48,6 +54,10 @@ impl Follower {
 
     pub(crate) fn cursor(&self) -> Mark {
         *self.cursor.lock()
+    }
+
+    pub(crate) fn lag(&self) -> Duration {
+        self.current_at.lock().elapsed()
     }
 
     /// How often the database has been found rewound.
@@ -123,11 +133,11 @@ impl Engine {
     async fn catch_up(self: &Arc<Self>) -> Result<()> {
         let (follower, reader) = (&self.follower, &self.store.log_reader);
         loop {
-            let cursor = follower.cursor();
+            let (cursor, began) = (follower.cursor(), Instant::now());
             let page = move |sql: &Sql| {
                 entry::read(sql, "position >= $1 ORDER BY position LIMIT $2", &values![cursor.position, PAGE])
             };
-            let entries = self.promptly(reader.read_with_retries(page)).await?;
+            let entries = follower.latency.time(self.promptly(reader.read_with_retries(page))).await?;
             if entries.first().map(|entry| entry.mark) != Some(cursor) {
                 self.start_afresh().await?;
                 continue;
@@ -146,6 +156,7 @@ impl Engine {
             }
             *follower.cursor.lock() = entries.last().map_or(cursor, |entry| entry.mark);
             if entries.len() < PAGE as usize {
+                *follower.current_at.lock() = began;
                 return Ok(());
             }
         }

@@ -67,7 +67,7 @@ impl Engine {
             Status::Active.condition().replace("$now", "$2")
         );
         let url = sql.value::<String>(&statement, &values![link, self.clock().now()])?;
-        Ok(url.map(|url| self.codec.decode(&url).into_owned()))
+        url.map(|url| Ok(self.codec.decode(&url)?.into_owned())).transpose()
     }
 
     pub(super) fn note_check(&self, sql: &Sql, errand: Errand, outcome: Result<(), Failure>) -> Result<()> {

@@ -31,16 +31,17 @@ pub(super) struct Entry {
     pub name: (i64, i64),
 }
 
-pub(super) fn append(sql: &Sql, delivery: &Delivery, now: Time) -> Result<()> {
+/// Returns how many clicks were new.
+pub(super) fn append(sql: &Sql, delivery: &Delivery, now: Time) -> Result<u64> {
     let Delivery { source, number, clicks, made_at, batch } = delivery;
     if take_receipt(sql, *source, *number)? {
         sql.insert(
             "click_journal (position, source, number, clicks, written_at, batch)",
             &[values![last_position(sql)? + 1, *source, *number, *clicks as i64, now, &batch[..]]],
         )?;
-        erasure::note_if_late(sql, *made_at, now)?;
+        return erasure::note_if_late(sql, *made_at, now).map(|()| *clicks);
     }
-    Ok(())
+    Ok(0)
 }
 
 /// Notes that a batch has arrived, and says whether it is the first time. Batches with no

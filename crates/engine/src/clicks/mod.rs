@@ -24,7 +24,6 @@ pub(crate) use self::counts::{Count, Rank};
 pub(crate) use self::dimension::{DIMENSIONS, Dimension, OTHER, UNKNOWN};
 pub(crate) use self::import::Staging;
 pub(crate) use self::merge::Merge;
-pub use self::record::ClickMeter;
 pub(crate) use self::record::{Recorder, Spool};
 pub(crate) use self::selection::{Exclusions, Links, Selection};
 

@@ -62,7 +62,7 @@ impl Lease {
 }
 
 /// How many blocks there are, and how many numbers each has.
-pub(super) fn shape(format: &CodeFormat) -> (u64, u64) {
+pub(crate) fn shape(format: &CodeFormat) -> (u64, u64) {
     let space = format.space.min(i64::MAX as u128) as u64;
     // Small enough that there are many blocks: a pick after a restore then rarely hits a lost one.
     let size = (space >> 26).clamp(4, 1 << 16);

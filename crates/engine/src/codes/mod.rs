@@ -7,5 +7,6 @@ mod pool;
 
 pub use alphabet::Alphabet;
 pub(crate) use format::CodeFormat;
+pub(crate) use lease::shape;
 pub(crate) use lease::{Lease, set_aside};
 pub use pool::CodePool;

@@ -119,7 +119,7 @@ impl Engine {
     fn read_domain(&self, row: Row<'_>) -> Result<Domain, brevi_sql::Error> {
         let mut domain = columns!(row => Domain { id, host, workspace_id, status, root_url, not_found_url, created_at; txt_record: None });
         for url in [&mut domain.root_url, &mut domain.not_found_url].into_iter().flatten() {
-            *url = self.codec.decode(url).into_owned();
+            *url = self.codec.decode(url)?.into_owned();
         }
         if domain.id == DomainId::MAIN {
             domain.host = self.base_url().domain().into();

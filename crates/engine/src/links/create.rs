@@ -152,7 +152,9 @@ impl Engine {
             tags: Some(link.tags),
             metadata: Some(link.metadata),
             starts_at: Some(link.starts_at),
-            expires_at: Some(link.expires_at),
+            expires_at: Some(
+                link.lifetime.map(|span| self.clock().now().plus(span).into()).or(link.expires_at),
+            ),
             permanent: Some(link.permanent),
             disabled: Some(link.disabled),
             reuse: Some(link.reuse),

@@ -194,7 +194,7 @@ impl Engine {
         let (old, new) = (&before.fields, &after.fields);
         after.update(sql, &self.codec, old, position)?;
         if (&old.url, &old.title, &before.names) != (&new.url, &new.title, &after.names) {
-            search::amend(sql, &after)?;
+            search::amend(sql, &self.codec, &after)?;
         }
         if old.lifespan != new.lifespan {
             reminders::plan(sql, now, [&after])?;

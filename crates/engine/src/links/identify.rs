@@ -9,7 +9,7 @@ use super::LinkNames;
 use super::record::no_such_link;
 use crate::ids::{DomainId, LinkId, WorkspaceId};
 use crate::slugs::table::{self, SlugKey};
-use crate::{Caller, Code, Engine, Permission, Result};
+use crate::{Caller, Code, Engine, Error, Permission, Result, slugs, text};
 
 pub(crate) struct Label {
     pub names: LinkNames,
@@ -31,6 +31,21 @@ impl Engine {
             .await?;
         let caller = workspace.and_then(|workspace| caller.reaching(workspace)).ok_or_else(no_such_link)?;
         caller.require(permission).map(|()| (caller, id))
+    }
+
+    /// The id of the workspace's link that this exact slug leads to, even if it is deleted.
+    pub async fn link_named(self: &Arc<Self>, caller: &Caller, domain: &str, slug: &str) -> Result<String> {
+        text::check_line("slug", slug, 2000)?;
+        let (workspace, host, slug) =
+            (caller.workspace, self.added_host(Some(domain))?, slugs::nfc(slug).into_owned());
+        self.read(move |engine, sql| {
+            let place = engine.place(sql, workspace, host.as_deref())?.ok_or_else(Error::unusable_domain)?;
+            let link = engine.holders(sql, workspace, place.id, &[slug])?.into_values().next();
+            let unknown =
+                || Error::new(Code::NotFound, "this workspace has no link with this slug").in_field("slug");
+            link.map(|link| link.to_string()).ok_or_else(unknown)
+        })
+        .await
     }
 
     /// As [`find_link`](Self::find_link), for work that goes on to load the link from the caller's

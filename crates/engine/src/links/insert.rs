@@ -97,7 +97,7 @@ impl Engine {
 
         let grants = Vec::from_iter(grants.into_iter().flatten());
         self.store_records(sql, now, &records, &grants, makers.iter().map(Caller::actor), quotas)?;
-        search::add(sql, &records)?;
+        search::add(sql, &self.codec, &records)?;
         enqueue(sql, untitled, now)?;
         let created = |record: Record, is_reused: bool| Created {
             domain: record.names.primary().place.id,

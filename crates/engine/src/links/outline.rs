@@ -15,7 +15,8 @@ pub(crate) struct Outline {
     pub short_url: String,
     domain: String,
     slug: String,
-    url: String,
+    /// `None` in the broker, if destinations are encrypted.
+    pub url: Option<String>,
     title: Option<String>,
     tags: Vec<String>,
     metadata: Option<Box<RawValue>>,
@@ -31,7 +32,21 @@ impl Engine {
             let Link {
                 short_url, domain, slug, url, title, tags, metadata, status, expires_at, version, ..
             } = self.show(record, self.clock().now());
-            (id, Outline { short_url, domain, slug, url, title, tags, metadata, status, expires_at, version })
+            (
+                id,
+                Outline {
+                    short_url,
+                    domain,
+                    slug,
+                    url: Some(url),
+                    title,
+                    tags,
+                    metadata,
+                    status,
+                    expires_at,
+                    version,
+                },
+            )
         });
         Ok(outlines.collect())
     }

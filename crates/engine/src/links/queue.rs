@@ -25,7 +25,7 @@ impl CreateQueue {
     }
 
     pub(super) async fn submit(&self, draft: Draft) -> Result<Created> {
-        let (reply, outcome) = oneshot::channel();
+        let ((reply, outcome), _span) = (oneshot::channel(), crate::traces::step("SQL write"));
         self.0
             .try_send(Waiting { draft, reply })
             .map_err(|_| Error::unavailable("too many links are waiting to be stored"))?;

@@ -222,7 +222,7 @@ impl Record {
             updated_at: row.get(7)?,
             version: row.get(8)?,
             fields: Fields {
-                url: Destination::from_store(codec.decode(row.get(9)?).into_owned()),
+                url: Destination::from_store(codec.decode(row.get(9)?)?.into_owned()),
                 title: row.get(10)?,
                 is_title_fetched: row.get(25)?,
                 verify: row.get(24)?,

@@ -59,6 +59,10 @@ pub struct NewLink {
     /// Whether a link without a title gets that of its destination, in the background. Without it, as the
     /// workspace's settings say.
     pub fetch_title: Option<bool>,
+    /// In place of `expires_at`, counted from now. Unlike a time worked out by the caller, it is the same in a retry.
+    #[serde(skip_deserializing)]
+    #[schema(ignore)]
+    pub lifetime: Option<std::time::Duration>,
 }
 
 /// Changes to a link. An absent field stays and `null` clears. The limits are those of a new link.

@@ -8,15 +8,16 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use brevi_sql::{Sql, values};
 use percent_encoding::percent_decode_str;
 
 use super::LinkNames;
 use super::record::Record;
-use crate::Result;
 use crate::ids::{LinkId, WorkspaceId};
 use crate::store::Codec;
+use crate::{Engine, Result};
 
 /// Two fit a SQLite page, and PostgreSQL keeps one in its row.
 const FILTER_BYTES: usize = 1920;
@@ -80,6 +81,11 @@ impl Needle {
     }
 }
 
+/// What may be searched of a destination, given as it is or as it is stored. A filter would give an encrypted one away.
+pub(super) fn searchable<'a>(codec: &Codec, url: &'a str) -> &'a str {
+    if !codec.keyring.seals() && codec.keyring.is_current(url) { url } else { "" }
+}
+
 /// Character by character, so that a part of a text lowers to a part of the lowered text.
 fn lower(text: &str) -> String {
     if text.is_ascii() {
@@ -131,8 +137,12 @@ impl Block {
         self.links < MAX_BLOCK_LINKS && (set as usize) < FILTER_BYTES * 8 / 3
     }
 
-    fn add(&mut self, link: &Record) {
-        self.add_text(&haystack(&link.names, link.fields.title.as_deref(), link.fields.url.as_str()));
+    fn add(&mut self, codec: &Codec, link: &Record) {
+        self.add_text(&haystack(
+            &link.names,
+            link.fields.title.as_deref(),
+            searchable(codec, link.fields.url.as_str()),
+        ));
     }
 
     fn add_text(&mut self, text: &str) {
@@ -155,7 +165,7 @@ fn save<'a>(sql: &Sql, blocks: impl Iterator<Item = (WorkspaceId, &'a Block)>) -
 }
 
 /// Indexes new links, which come in id order after every stored one.
-pub(super) fn add<'a>(sql: &Sql, links: impl IntoIterator<Item = &'a Record>) -> Result<()> {
+pub(super) fn add<'a>(sql: &Sql, codec: &Codec, links: impl IntoIterator<Item = &'a Record>) -> Result<()> {
     let mut changed = BTreeMap::<WorkspaceId, Vec<Block>>::new();
     for link in links {
         let blocks = changed.entry(link.workspace).or_default();
@@ -165,7 +175,7 @@ pub(super) fn add<'a>(sql: &Sql, links: impl IntoIterator<Item = &'a Record>) ->
             blocks.pop_if(|block| block.has_room())
         };
         let mut block = open.unwrap_or(Block { first: link.id, links: 0, filter: Vec::new() });
-        block.add(link);
+        block.add(codec, link);
         block.links += 1;
         blocks.push(block);
     }
@@ -173,7 +183,7 @@ pub(super) fn add<'a>(sql: &Sql, links: impl IntoIterator<Item = &'a Record>) ->
 }
 
 /// Indexes new links that come in id order, before they are stored. Stored ones may have later ids.
-pub(super) fn add_late(sql: &Sql, links: &[Record]) -> Result<()> {
+pub(super) fn add_late(sql: &Sql, codec: &Codec, links: &[Record]) -> Result<()> {
     let mut links = Vec::from_iter(links);
     links.sort_by_key(|link| link.workspace);
     let mut rest = &links[..];
@@ -186,11 +196,11 @@ pub(super) fn add_late(sql: &Sql, links: &[Record]) -> Result<()> {
         let later = "SELECT id FROM links WHERE workspace_id = $1 AND id > $2 AND id < $3 LIMIT 1";
         match sql.value::<i64>(later, &values![first.workspace, first.id, end])?.and(Block::of(sql, first)?) {
             Some(mut block) => {
-                within.iter().for_each(|link| block.add(link));
+                within.iter().for_each(|link| block.add(codec, link));
                 block.links += within.len() as i64;
                 save(sql, [(first.workspace, &block)].into_iter())?;
             }
-            None => add(sql, within.iter().copied())?,
+            None => add(sql, codec, within.iter().copied())?,
         }
     }
     Ok(())
@@ -203,9 +213,9 @@ fn next_block(sql: &Sql, workspace: WorkspaceId, link: LinkId) -> Result<i64> {
 }
 
 /// Indexes the new text of an edited link.
-pub(super) fn amend(sql: &Sql, link: &Record) -> Result<()> {
+pub(super) fn amend(sql: &Sql, codec: &Codec, link: &Record) -> Result<()> {
     let mut block = Block::of(sql, link)?;
-    block.iter_mut().for_each(|block| block.add(link));
+    block.iter_mut().for_each(|block| block.add(codec, link));
     save(sql, block.iter().map(|block| (link.workspace, block)))
 }
 
@@ -215,6 +225,10 @@ pub(super) fn rebuild(sql: &Sql, codec: &Codec, erased: &[Record]) -> Result<()>
     for link in erased {
         blocks.extend(Block::of(sql, link)?.map(|block| ((link.workspace, block.first), block)));
     }
+    refill(sql, codec, blocks)
+}
+
+fn refill(sql: &Sql, codec: &Codec, mut blocks: BTreeMap<(WorkspaceId, LinkId), Block>) -> Result<()> {
     for (&(workspace, first), block) in &mut blocks {
         let end = next_block(sql, workspace, first)?;
         block.filter.fill(0);
@@ -225,11 +239,32 @@ pub(super) fn rebuild(sql: &Sql, codec: &Codec, erased: &[Record]) -> Result<()>
                 block.add_text(&haystack(
                     &LinkNames::read(row.get(0)?, false, row.get(3)?)?,
                     row.get(1)?,
-                    &codec.decode(row.get(2)?),
+                    searchable(codec, row.get(2)?),
                 ));
                 Ok(())
             },
         )?;
     }
     save(sql, blocks.iter().map(|((workspace, _), block)| (*workspace, block)))
+}
+
+impl Engine {
+    /// Makes every block anew, since encryption has been turned on or off.
+    pub(crate) async fn reindex_links(self: &Arc<Self>) -> Result<()> {
+        let mut after = Some((WorkspaceId(0), LinkId(0)));
+        while let Some((workspace, link)) = after {
+            let slice = move |engine: &Self, sql: &Sql| {
+                let blocks = BTreeMap::from_iter(sql.all(
+                    "SELECT workspace_id, first_link_id, links FROM search_blocks WHERE (workspace_id, first_link_id) > ($1, $2)
+                     ORDER BY workspace_id, first_link_id LIMIT 8",
+                    &values![workspace, link],
+                    |row| Ok(((row.get(0)?, row.get(1)?), Block { first: row.get(1)?, links: row.get(2)?, filter: vec![0; FILTER_BYTES] })),
+                )?);
+                let last = blocks.keys().next_back().copied();
+                refill(sql, &engine.codec, blocks).map(|()| last)
+            };
+            after = self.write(slice).await?;
+        }
+        Ok(())
+    }
 }

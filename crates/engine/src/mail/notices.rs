@@ -22,6 +22,7 @@ named! {
         BrokenLinks = "broken_links",
         BlockedLinks = "blocked_links",
         Reports = "reports",
+        Certificates = "certificates",
         Feeds = "feeds",
         Webhooks = "webhooks",
         FailedSignIns = "failed_sign_ins",
@@ -34,7 +35,7 @@ impl Topic {
     /// A notice this soon after another of its topic is dropped.
     fn pause(self) -> Option<Duration> {
         match self {
-            Self::Limits | Self::BlockedLinks | Self::Feeds => Some(DAY),
+            Self::Limits | Self::BlockedLinks | Self::Feeds | Self::Certificates => Some(DAY),
             Self::FailedSignIns | Self::Reports => Some(Duration::from_secs(3600)),
             Self::Expiry | Self::BrokenLinks | Self::Webhooks | Self::PasswordReset | Self::Security => None,
         }

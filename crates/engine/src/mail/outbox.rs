@@ -104,7 +104,7 @@ impl Engine {
             .to(mail.recipient.parse::<lettre::Address>()?.into())
             .subject(&mail.subject)
             .header(ContentType::TEXT_PLAIN)
-            .body(self.codec.decode(&mail.body).into_owned())?;
+            .body(self.codec.decode(&mail.body)?.into_owned())?;
         Ok(server.0.send(message).await.map(drop)?)
     }
 
@@ -112,11 +112,13 @@ impl Engine {
     fn plan_retry(&self, mail: &Mail, error: &(dyn StdError + 'static)) -> Option<Time> {
         let (now, is_lasting) =
             (self.clock().now(), error.downcast_ref().is_some_and(smtp::Error::is_permanent));
+        // A mail server's refusal often repeats the address.
+        let why = error.to_string().replace(&mail.recipient, "its recipient");
         if mail.created_at.plus(GIVE_UP_AFTER) < now || is_lasting && mail.attempts >= MAX_REFUSALS {
-            tracing::error!("a mail was given up: {error}");
+            tracing::error!("a mail was given up: {why}");
             return None;
         }
-        tracing::warn!("a mail was not sent, and will be tried again: {error}");
+        tracing::warn!("a mail was not sent, and will be tried again: {why}");
         let wait = Duration::from_secs(1 << mail.attempts.min(12));
         Some(now.plus(wait.mul_f64(rand::random_range(0.75..1.0))))
     }

@@ -30,6 +30,13 @@ impl FromStr for SmtpUrl {
     }
 }
 
+impl SmtpUrl {
+    /// Connects and signs in, and sends nothing.
+    pub(crate) async fn greet(&self) -> Result<(), lettre::transport::smtp::Error> {
+        self.0.test_connection().await.map(drop)
+    }
+}
+
 #[derive(Clone)]
 pub struct Sender(pub(super) Mailbox);
 

@@ -42,6 +42,8 @@ pub enum Ending {
 /// It says nothing of the destination.
 pub struct Gate {
     pub needs_password: bool,
+    /// Whether a warning will follow it.
+    pub is_suspect: bool,
     pub refusal: Option<Refusal>,
     pub card: Option<SocialPreview>,
 }
@@ -117,9 +119,11 @@ impl Engine {
         };
         match (target.status(now), form.and_then(|form| form.complaint.as_ref())) {
             (status, Some(complaint)) if status != Status::Scheduled => {
-                return Ok(Answer::Reported(
-                    self.file_report(target.facts().link, visit.address, complaint.clone()).await,
-                ));
+                let report = async {
+                    self.admit_report(visit.address).await?;
+                    self.file_report(target.facts().link, visit.address, complaint.clone()).await
+                };
+                return Ok(Answer::Reported(report.await));
             }
             (Status::Active, _) => {}
             (status, _) => return Ok(target.ending(status, !wants_preview)),

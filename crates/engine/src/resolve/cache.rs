@@ -92,6 +92,10 @@ impl LinkCache {
         self.any_case.remove(&Name::new(domain, &slugs::fold(slug)));
     }
 
+    pub(crate) fn bytes_and_evictions(&self) -> (usize, u64) {
+        self.targets.bytes_and_evictions()
+    }
+
     pub(crate) fn clear(&self) {
         self.targets.clear();
         self.unknown.clear();

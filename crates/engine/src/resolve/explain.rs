@@ -122,11 +122,7 @@ impl Engine {
             extra,
             fields.url.as_str(),
         );
-        // With no agent, it would be a bot.
-        let agent = user_agent
-            .as_deref()
-            .unwrap_or("Mozilla/5.0 (Unknown; rv:1.0) Gecko/20100101 Unknown/1.0")
-            .as_bytes();
+        let agent = user_agent.as_deref().unwrap_or(Visit::SOME_BROWSER).as_bytes();
         let (query, address) = (
             query.as_deref().unwrap_or_default().trim_start_matches('?'),
             address.map(|address| address.to_canonical()),

@@ -35,6 +35,7 @@ impl Engine {
         let gate = |refusal| {
             Ok(Answer::Gate(Gate {
                 needs_password: smart.password_hash.is_some(),
+                is_suspect: smart.flag.is_some(),
                 refusal,
                 card: smart.preview.as_deref().filter(|_| smart.flag.is_none()).cloned(),
             }))

@@ -20,6 +20,7 @@ pub use self::explain::{DraftVisit, Explanation, Persona};
 pub use self::redirect::Redirect;
 pub(crate) use self::stored::{LinkRow, Stored};
 use self::target::Target;
+use self::tiers::Tier;
 pub(crate) use self::tiers::TierCounts;
 use crate::domains::Site;
 use crate::ids::{DomainId, LinkId};
@@ -44,16 +45,23 @@ pub struct Visit<'a> {
     pub country: Option<[u8; 2]>,
 }
 
+impl Visit<'_> {
+    /// The agent of a person of whom nothing is known. With none, they would be a bot.
+    pub const SOME_BROWSER: &'static str = "Mozilla/5.0 (Unknown; rv:1.0) Gecko/20100101 Unknown/1.0";
+}
+
 impl Engine {
     /// Redirects those of `visits` whose exact slug is in memory and whose link lets them straight through,
-    /// and gives `each` the index and the redirect. Nothing happens to the others. This never waits.
+    /// and gives `each` the index and the redirect. Nothing happens to the others. Returns how many it
+    /// redirected. This never waits.
     #[inline]
-    pub fn redirect_cached(&self, visits: &[Visit<'_>], mut each: impl FnMut(usize, &Redirect)) {
+    pub fn redirect_cached(&self, visits: &[Visit<'_>], mut each: impl FnMut(usize, &Redirect)) -> u64 {
         let (sites, now) = (self.directory.read(), self.clock().now());
         let places = Vec::from_iter(visits.iter().map(|visit| {
             let site = &**sites.at(visit.host);
             (site, self.path_on(site, visit).unwrap_or_default())
         }));
+        let mut hits = 0;
         if visits.len() > 1 {
             self.cache.targets.warm(places.iter().map(|(site, path)| (site.id, *path)));
         }
@@ -65,8 +73,11 @@ impl Engine {
                 && let Ok(redirect) = self.let_through(target, visit, now)
             {
                 each(index, &redirect);
+                hits += 1;
             }
         }
+        self.tier_counts.add_hits(Tier::Process, hits);
+        hits
     }
 
     /// Answers any visit. It fails, and never says "not found", when the store cannot be asked.
@@ -100,7 +111,7 @@ impl Engine {
         };
         let slug = slugs::from_path(path).unwrap_or_default();
         let (slug, wants_preview) = slug.strip_suffix('+').map_or((&*slug, false), |slug| (slug, true));
-        let target = match self.cache.targets.get(site.id, slug) {
+        let target = match self.tier_counts.note(Tier::Process, self.cache.targets.get(site.id, slug)) {
             None if !slug.is_empty() => {
                 self.slow_a_guesser(visit).await;
                 let found = Box::pin(self.promptly(self.find_target(site.id, slug))).await?;

@@ -158,7 +158,7 @@ impl Target {
             is_used_up: row.max_clicks.is_some_and(|most| row.spent >= most),
             smart: Smart::new(options, row.max_clicks, row.is_expiry_imposed, row.flag, &alias)?,
         };
-        Ok(Self::new(name, owner, row.permanent, extra, &codec.decode(&row.url)))
+        Ok(Self::new(name, owner, row.permanent, extra, &codec.decode(&row.url)?))
     }
 
     #[inline]

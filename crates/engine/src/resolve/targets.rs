@@ -28,6 +28,7 @@ struct Shard {
     hand: usize,
     /// How often something has been forgotten here.
     era: u64,
+    evictions: u64,
 }
 
 #[derive(Default)]
@@ -110,10 +111,15 @@ impl Targets {
         }
     }
 
+    pub(super) fn bytes_and_evictions(&self) -> (usize, u64) {
+        let shards = self.shards.iter().map(|shard| shard.0.read());
+        shards.fold((0, 0), |(bytes, evictions), shard| (bytes + shard.bytes, evictions + shard.evictions))
+    }
+
     pub(super) fn clear(&self) {
         for Padded(shard) in &self.shards {
             let mut shard = shard.write();
-            *shard = Shard { era: shard.era + 1, ..Shard::default() };
+            *shard = Shard { era: shard.era + 1, evictions: shard.evictions, ..Shard::default() };
         }
     }
 }
@@ -127,6 +133,7 @@ impl Shard {
             if let Ok(entry) = self.table.get_bucket_entry(self.hand)
                 && !entry.get().facts().is_in_use.swap(false, Relaxed)
             {
+                self.evictions += 1;
                 self.bytes -= SLOT_BYTES + entry.remove().0.heap_bytes();
             }
         }

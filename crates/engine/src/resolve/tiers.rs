@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::cache::Name;
 use super::stored::{Copy, Stored};
 use crate::ids::DomainId;
+use crate::named::named;
 use crate::{Code, Engine, Error, Result, Time, codes};
 
 /// Each lifetime is cut by up to a quarter at random, so that what was shared together does not end together.
@@ -15,15 +16,36 @@ const LINK_LIFETIME: Duration = Duration::from_secs(3600);
 const UNKNOWN_LIFETIME: Duration = Duration::from_secs(5);
 const DEFERRED_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
 
-/// How many misses of the process cache each tier has answered.
+/// How many lookups each tier has answered, and how many it has passed on.
 #[derive(Default)]
-pub(crate) struct TierCounts([AtomicU64; 3]);
+pub(crate) struct TierCounts([[AtomicU64; 2]; 4]);
 
-#[derive(Clone, Copy)]
-enum Tier {
-    Valkey,
-    Replica,
-    Primary,
+named! {
+    pub(super) enum Tier {
+        Process = "process",
+        Valkey = "valkey",
+        Replica = "replica",
+        Primary = "primary",
+    }
+}
+
+impl TierCounts {
+    #[inline]
+    pub(super) fn add_hits(&self, tier: Tier, hits: u64) {
+        self.0[tier as usize][0].fetch_add(hits, Relaxed);
+    }
+
+    /// Counts a hit or a miss, and passes the answer on.
+    pub(super) fn note<T>(&self, tier: Tier, answer: Option<T>) -> Option<T> {
+        self.0[tier as usize][usize::from(answer.is_none())].fetch_add(1, Relaxed);
+        answer
+    }
+
+    pub(crate) fn read(&self) -> [(&'static str, u64, u64); 4] {
+        std::array::from_fn(|tier| {
+            (Tier::ALL[tier].as_str(), self.0[tier][0].load(Relaxed), self.0[tier][1].load(Relaxed))
+        })
+    }
 }
 
 fn key(kind: &str, domain: DomainId, slug: &str) -> String {
@@ -31,15 +53,6 @@ fn key(kind: &str, domain: DomainId, slug: &str) -> String {
 }
 
 impl Engine {
-    pub fn lookups_by_tier(&self) -> [(&'static str, u64); 3] {
-        [("valkey", Tier::Valkey), ("replica", Tier::Replica), ("primary", Tier::Primary)]
-            .map(|(name, tier)| (name, self.tier_counts.0[tier as usize].load(Relaxed)))
-    }
-
-    fn count(&self, tier: Tier) {
-        self.tier_counts.0[tier as usize].fetch_add(1, Relaxed);
-    }
-
     /// What `name` names, no older than what this node has read of the log.
     pub(super) async fn fetch(self: &Arc<Self>, name: &Name) -> Result<Option<Stored>> {
         let Some(recent) = &self.follower.recent else { return self.ask_primary(name).await };
@@ -48,21 +61,25 @@ impl Engine {
                 && !copy.stored.as_ref().is_some_and(Stored::is_vacant)
         };
         if let Some(valkey) = &self.valkey
-            && let Some(copy) =
-                valkey.get(&key("link", name.domain, &name.slug)).await.flatten().filter(is_current)
+            && let Some(copy) = self.tier_counts.note(
+                Tier::Valkey,
+                valkey
+                    .get(&key("link", name.domain, &name.slug))
+                    .await
+                    .flatten()
+                    .filter(|copy| is_current(copy) && self.is_shareable(copy)),
+            )
         {
-            self.count(Tier::Valkey);
             return Ok(copy.stored);
         }
         let (cursor, engine, wanted) = (self.follower.cursor(), self.clone(), name.clone());
         let load = move |sql: &_| Copy::load(sql, &engine.codes, &wanted, cursor.position);
-        let copy = match self.replicas.look_up(load).await.filter(is_current) {
-            Some(copy) => {
-                self.count(Tier::Replica);
-                copy
-            }
-            None => Copy { as_of: cursor, stored: self.ask_primary(name).await? },
-        };
+        let copy = self.replicas.look_up(load).await.filter(is_current);
+        let copy =
+            match if self.replicas.len() > 0 { self.tier_counts.note(Tier::Replica, copy) } else { None } {
+                Some(copy) => copy,
+                None => Copy { as_of: cursor, stored: self.ask_primary(name).await? },
+            };
         match copy.stored.as_ref().map(|stored| stored.position) {
             // Having seen the new, this node never takes the old from anywhere.
             Some(position) if position > copy.as_of.position => {
@@ -75,12 +92,23 @@ impl Engine {
 
     async fn ask_primary(self: &Arc<Self>, name: &Name) -> Result<Option<Stored>> {
         let (engine, name) = (self.clone(), name.clone());
-        self.count(Tier::Primary);
+        self.tier_counts.add_hits(Tier::Primary, 1);
+        let _span = crate::traces::step("SQL lookup");
         Ok(self.store.lookups.read_with_retries(move |sql| Stored::load(sql, &engine.codes, &name)).await?)
     }
 
+    /// A copy under another key, or under none, neither goes to Valkey nor comes from there.
+    fn is_shareable(&self, copy: &Copy) -> bool {
+        let texts = copy
+            .stored
+            .iter()
+            .flat_map(|stored| &stored.row)
+            .flat_map(|row| row.options.iter().chain([&row.url]));
+        texts.into_iter().all(|text| self.codec.keyring.is_current(text))
+    }
+
     fn share_copy(&self, name: &Name, copy: &Copy) {
-        let Some(valkey) = &self.valkey else { return };
+        let Some(valkey) = self.valkey.as_ref().filter(|_| self.is_shareable(copy)) else { return };
         let lifetime = match &copy.stored {
             None => Some(UNKNOWN_LIFETIME),
             Some(stored) if stored.is_vacant() => None,

@@ -55,7 +55,7 @@ impl Engine {
             permissions,
         };
         let header = Header { kid: Some(id.to_string()), ..Header::new(Algorithm::HS256) };
-        let key = EncodingKey::from_secret(self.codec.decode(&secret).as_bytes());
+        let key = EncodingKey::from_secret(self.codec.decode(&secret)?.as_bytes());
         Ok(key.and_then(|key| jsonwebtoken::encode(&header, &claims, &key)).map_err(damaged)?)
     }
 
@@ -75,7 +75,7 @@ impl Engine {
         checks.set_audience(&[AUDIENCE]);
         // The engine's own clock decides that.
         checks.validate_exp = false;
-        let key = DecodingKey::from_secret(self.codec.decode(&secret.ok_or_else(invalid)?).as_bytes());
+        let key = DecodingKey::from_secret(self.codec.decode(&secret.ok_or_else(invalid)?)?.as_bytes());
         let Claims { sid, exp, .. } =
             key.and_then(|key| jsonwebtoken::decode(token, &key, &checks)).map_err(|_| invalid())?.claims;
         Ok((sid, Time::from_second(exp)))

@@ -144,7 +144,7 @@ impl Engine {
         ["state", "nonce", "verifier"].map(|part| self.derive(part, secret.as_bytes()))
     }
 
-    pub(super) async fn authorization_url(&self, secret: &str) -> Result<String> {
+    pub(crate) async fn authorization_url(&self, secret: &str) -> Result<String> {
         let ([state, nonce, verifier], client) = (self.flow(secret), self.oidc_client().await?);
         let request = client.authorize_url(
             CoreAuthenticationFlow::AuthorizationCode,

@@ -158,7 +158,7 @@ impl Engine {
         else {
             return Ok(false);
         };
-        let secret = Secret::try_from_base32(self.codec.decode(&secret)).map_err(damaged)?;
+        let secret = Secret::try_from_base32(self.codec.decode(&secret)?).map_err(damaged)?;
         let totp = Builder::new().with_secret(secret).build().map_err(damaged)?;
         let Some(step) = totp.check(code, self.clock().now().second().into()) else { return Ok(false) };
         Ok(sql.execute(

@@ -28,6 +28,7 @@ pub use self::share::{Share, SharedLink};
 pub use self::sparklines::{SparklineQuery, Sparklines};
 pub use self::unknown::UnknownSlugList;
 pub(crate) use self::unknown::UnknownSlugs;
+pub use self::view::ClickView;
 pub(crate) use self::view::Found;
 use crate::{Engine, Result};
 

@@ -8,25 +8,27 @@ use std::borrow::Cow;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::Keyring;
 use crate::error::damaged;
 use crate::ids::WorkspaceId;
 
 pub(crate) struct Codec {
     fingerprint_key: [u8; 32],
+    pub keyring: Keyring,
 }
 
 impl Codec {
-    pub(crate) fn new(fingerprint_key: [u8; 32]) -> Self {
-        Self { fingerprint_key }
+    pub(crate) fn new(fingerprint_key: [u8; 32], keyring: Keyring) -> Self {
+        Self { fingerprint_key, keyring }
     }
 
-    /// The stored form of a destination, which is its plain text.
+    /// The stored form of a destination or a secret. Its column has to be listed in `encryption/rotation.rs`.
     pub(crate) fn encode<'a>(&self, plain: &'a str) -> Cow<'a, str> {
-        Cow::Borrowed(plain)
+        self.keyring.seal(plain)
     }
 
-    pub(crate) fn decode<'a>(&self, stored: &'a str) -> Cow<'a, str> {
-        Cow::Borrowed(stored)
+    pub(crate) fn decode<'a>(&self, stored: &'a str) -> Result<Cow<'a, str>, brevi_sql::Error> {
+        self.keyring.open(stored)
     }
 
     /// The stored form of a record that may hold destinations.
@@ -35,7 +37,7 @@ impl Codec {
     }
 
     pub(crate) fn decode_record<T: DeserializeOwned>(&self, stored: &str) -> Result<T, brevi_sql::Error> {
-        serde_json::from_str(&self.decode(stored)).map_err(damaged)
+        serde_json::from_str(&self.decode(stored)?).map_err(damaged)
     }
 
     /// Finds a workspace's links to `url`. Two URLs may share one, so compare the URL as well.

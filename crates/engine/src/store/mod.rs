@@ -1,5 +1,6 @@
 //! The databases: where they are, their schemas, and the threads that work on them.
 
+mod backup;
 mod codec;
 mod relocate;
 mod replicas;
@@ -9,13 +10,20 @@ use std::path::{Path, PathBuf};
 
 use brevi_sql::{Location, PostgresUrl, Readers, RowSize, Schema, Sql, Writer};
 
+pub use self::backup::BackupSchedule;
 pub(crate) use self::codec::Codec;
 pub use self::relocate::copy_to_postgres;
 pub(crate) use self::replicas::Replicas;
-use crate::{Error, Result};
+use crate::{Code, Error, Result};
 
-const LINKS: Schema = Schema { name: "links", migrations: &[include_str!("migrations/links_001.sql")] };
-const CLICKS: Schema = Schema { name: "clicks", migrations: &[include_str!("migrations/clicks_001.sql")] };
+const LINKS: Schema =
+    Schema { name: "links", migrations: &[include_str!("migrations/links_001.sql")], never_saved: &[] };
+/// With an old salt, a day's visitor hashes could be tried against addresses.
+const CLICKS: Schema = Schema {
+    name: "clicks",
+    migrations: &[include_str!("migrations/clicks_001.sql")],
+    never_saved: &["visitor_salts"],
+};
 
 const LINKS_FILE: &str = "links.db";
 
@@ -32,32 +40,48 @@ pub enum Storage {
 }
 
 impl Storage {
-    /// Whether there is a store already. Asking makes none.
+    /// Whether there is an instance already. Asking makes none.
     pub async fn exists(&self) -> Result<bool> {
-        let url = match self {
-            Self::Folder(folder) => return Ok(folder.join(LINKS_FILE).exists()),
-            Self::Postgres(url) => url.clone(),
+        if matches!(self, Self::Folder(folder) if !folder.join(LINKS_FILE).try_exists().unwrap_or(true)) {
+            return Ok(false);
+        }
+        let has_instance = |sql: &Sql| {
+            Ok(sql.has_table("instance")? && sql.value::<i64>("SELECT id FROM instance", &[])?.is_some())
         };
-        let reader = Readers::start("probe", &Location::Postgres { url, lock: LINKS_LOCK }, 1)?;
-        Ok(reader
-            .read(|sql| sql.value::<String>("SELECT to_regclass('links_schema')::text", &[]))
-            .await?
-            .is_some())
+        Readers::start("probe", &self.databases()[1].0, 1)?.read(has_instance).await
+    }
+
+    /// The clicks come first: a backup then has the link of every click, and a restore ends with the instance's row.
+    fn databases(&self) -> [(Location, Schema); 2] {
+        let [clicks, links] = match self {
+            Self::Folder(folder) => [
+                Location::Sqlite(folder.join("clicks.db"), RowSize::Large),
+                Location::Sqlite(folder.join(LINKS_FILE), RowSize::Small),
+            ],
+            Self::Postgres(url) => {
+                [CLICKS_LOCK, LINKS_LOCK].map(|lock| Location::Postgres { url: url.clone(), lock })
+            }
+        };
+        [(clicks, CLICKS), (links, LINKS)]
     }
 
     /// Where the links and the clicks are, once their schemas are up to date.
     async fn migrated(&self) -> Result<[Location; 2]> {
-        let [links, clicks] = match self {
-            Self::Folder(folder) => [
-                Location::Sqlite(folder.join(LINKS_FILE), RowSize::Small),
-                Location::Sqlite(folder.join("clicks.db"), RowSize::Large),
-            ],
-            Self::Postgres(url) => {
-                [LINKS_LOCK, CLICKS_LOCK].map(|lock| Location::Postgres { url: url.clone(), lock })
-            }
-        };
-        brevi_sql::migrate(vec![(links.clone(), LINKS), (clicks.clone(), CLICKS)]).await?;
+        let safety_copy =
+            if let Self::Folder(folder) = self { Some(backup::before_migration(folder)) } else { None };
+        brevi_sql::migrate(self.databases().into(), safety_copy).await?;
+        let [(clicks, _), (links, _)] = self.databases();
         Ok([links, clicks])
+    }
+
+    /// Keeps every other process out of a folder.
+    fn lock_alone(&self) -> Result<Option<File>> {
+        let Self::Folder(folder) = self else { return Ok(None) };
+        let lock = folder_lock(folder)?;
+        lock.try_lock().map_err(|_| {
+            Error::new(Code::Conflict, "a server or a command is using this store; stop it first")
+        })?;
+        Ok(Some(lock))
     }
 }
 
@@ -88,7 +112,8 @@ impl Store {
         let (_lock, lookups) = match storage {
             Storage::Folder(folder) => {
                 let lock = folder_lock(folder)?;
-                lock.try_lock_shared().map_err(|_| Error::unavailable("it is being moved to PostgreSQL"))?;
+                lock.try_lock_shared()
+                    .map_err(|_| Error::unavailable("it is being restored, or moved to PostgreSQL"))?;
                 (Some(lock), cores.clamp(1, 8))
             }
             // A lookup here mostly waits on the network, so cores are not its limit.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use brevi_sql::{PostgresUrl, Sql};
 
-use super::{Storage, folder_lock};
+use super::Storage;
 use crate::{Code, Error, Result, aside};
 
 /// Copies every row, and compares the copy with its source before it is committed. The folder is left as
@@ -15,11 +15,8 @@ pub async fn copy_to_postgres(
     report: impl FnMut(&str, u64) + Send + 'static,
 ) -> Result<()> {
     let refusal = |message| Error::new(Code::Conflict, message);
-    let lock = folder_lock(folder)?;
-    lock.try_lock().map_err(|_| {
-        refusal("a server or a command is using this store, and what it saves would be left behind; stop it first")
-    })?;
-    let sources = Storage::Folder(folder.into()).migrated().await?;
+    let source = Storage::Folder(folder.into());
+    let (_alone, sources) = (source.lock_alone()?, source.migrated().await?);
     let [target, _] = Storage::Postgres(url).migrated().await?;
     let is_empty = move |sql: &Sql| match sql.value::<i64>("SELECT id FROM instance", &[])? {
         None => Ok(()),

@@ -10,7 +10,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::changes::Mark;
 use crate::clicks::read::journal_end;
-use crate::health::Condition;
+use crate::health::{Condition, Latency};
 use crate::{Code, Engine, Result};
 
 const LOOKUP_PATIENCE: Duration = Duration::from_millis(500);
@@ -21,6 +21,7 @@ struct Replica {
     lookups: Readers,
     stats: Readers,
     condition: Mutex<Condition>,
+    latency: Latency,
 }
 
 pub(crate) struct Replicas(Vec<Replica>);
@@ -34,6 +35,7 @@ impl Replicas {
                 lookups: Readers::start_for_lookups("replica-lookup", &location, 4)?,
                 stats: Readers::start("replica-stats", &location, 2)?,
                 condition: Condition::Down.into(),
+                latency: Latency::default(),
             })
         };
         urls.iter().map(start).collect::<Result<_>>().map(Self)
@@ -43,8 +45,8 @@ impl Replicas {
         self.0.len()
     }
 
-    pub(crate) fn conditions(&self) -> Vec<Condition> {
-        self.0.iter().map(|replica| *replica.condition.lock()).collect()
+    pub(crate) fn conditions(&self) -> impl Iterator<Item = (Condition, &Latency)> {
+        self.0.iter().map(|replica| (*replica.condition.lock(), &replica.latency))
     }
 
     fn any(&self, condition: Condition) -> Option<&Replica> {
@@ -97,7 +99,7 @@ impl Engine {
         let clicks = self.promptly(self.store.lookups.read(journal_end)).await.unwrap_or(0);
         sleep(ALLOWED_LAG).await;
         let probe = move |sql: &Sql| Result::<_>::Ok((Mark::at_most(sql, changes)?, journal_end(sql)?));
-        let found = self.promptly(replica.lookups.read(probe)).await;
+        let found = replica.latency.time(self.promptly(replica.lookups.read(probe))).await;
         let is_ours = |mark| self.follower.recent.as_ref().is_some_and(|recent| recent.has(mark));
         *replica.condition.lock() = match found {
             Ok((mark, end)) if mark.position == changes && is_ours(mark) && end >= clicks => Condition::Up,

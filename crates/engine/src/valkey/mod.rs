@@ -15,6 +15,7 @@ use tokio::time::{sleep, timeout};
 use self::url::Connection;
 pub use self::url::ValkeyUrl;
 use crate::Engine;
+use crate::health::Latency;
 use crate::upkeep::Outage;
 
 /// A slower call is given up, and so is the connection.
@@ -29,6 +30,7 @@ const FORMAT: u8 = 1;
 pub(crate) struct Valkey {
     /// Raised when this process has written, and others should read the log.
     pub has_written: Notify,
+    pub latency: Latency,
     url: ValkeyUrl,
     prefix: String,
     connection: RwLock<Option<Connection>>,
@@ -36,11 +38,18 @@ pub(crate) struct Valkey {
     errands: Arc<Semaphore>,
 }
 
+impl ValkeyUrl {
+    pub(crate) async fn ping(&self) -> RedisResult<()> {
+        self.connect("brevi:doctor", |_| {}).await?.0.run(&cmd("PING")).await
+    }
+}
+
 impl Valkey {
     /// `instance` keeps the keys of instances that share a server apart.
     pub(crate) fn new(url: ValkeyUrl, instance: &str) -> Arc<Self> {
         Arc::new(Self {
             has_written: Notify::new(),
+            latency: Latency::default(),
             url,
             prefix: format!("brevi:{instance}:{FORMAT}:"),
             connection: RwLock::default(),
@@ -58,7 +67,7 @@ impl Valkey {
     }
 
     pub(crate) async fn run<T: FromRedisValue>(&self, command: &Cmd) -> Option<T> {
-        let mut connection = self.connection.read().clone()?;
+        let (mut connection, _span) = (self.connection.read().clone()?, crate::traces::step("Valkey call"));
         match timeout(CALL_PATIENCE, connection.run(command)).await {
             Ok(Ok(answer)) => Some(answer),
             // The server refused this one command, and is still good for others.
@@ -119,7 +128,7 @@ impl Valkey {
     /// Every shard of a cluster has to answer. The write shows a server that has become a replica.
     async fn check(&self, mut connection: Connection) -> RedisResult<()> {
         let check = async {
-            connection.run::<()>(&cmd("PING")).await?;
+            self.latency.time(connection.run::<()>(&cmd("PING"))).await?;
             match connection.run(&self.set("alive", &(), CHECK_EVERY)).await {
                 Err(error) if error.code() == Some("OOM") => Ok(()),
                 outcome => outcome,

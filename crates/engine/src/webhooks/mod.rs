@@ -49,7 +49,7 @@ const WEBHOOKS: &str =
 impl Engine {
     fn read_webhook(&self, row: Row<'_>) -> Result<Webhook, brevi_sql::Error> {
         let (url, events) =
-            (self.codec.decode(row.get(5)?).into(), serde_json::from_str(row.get(6)?).map_err(damaged)?);
+            (self.codec.decode(row.get(5)?)?.into(), serde_json::from_str(row.get(6)?).map_err(damaged)?);
         Ok(
             columns!(row => Webhook { id, workspace_id, enabled, disabled_reason, created_at; url: url, events: events }),
         )

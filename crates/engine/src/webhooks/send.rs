@@ -105,10 +105,10 @@ impl Engine {
 
     /// The URL, the secret and some deliveries, unless there is nothing to send.
     fn claim_group(&self, sql: &Sql, id: WebhookId) -> Result<Option<(String, String, Vec<Due>)>> {
-        let (now, text) = (self.clock().now(), |stored: &str| self.codec.decode(stored).into_owned());
+        let (now, text) = (self.clock().now(), |stored: &str| self.codec.decode(stored).map(String::from));
         let endpoint = "SELECT url, secret FROM webhooks WHERE id = $1 AND enabled = 1";
         let Some((url, secret)) =
-            sql.optional(endpoint, &values![id], |row| Ok((text(row.get(0)?), text(row.get(1)?))))?
+            sql.optional(endpoint, &values![id], |row| Ok((text(row.get(0)?)?, text(row.get(1)?)?)))?
         else {
             return Ok(None);
         };
@@ -117,7 +117,7 @@ impl Engine {
              (SELECT id FROM deliveries WHERE webhook_id = $1 AND due_at <= $2 ORDER BY due_at, id LIMIT $3)
              RETURNING id, failures, created_at, body",
             &values![id, now, AT_ONCE, now.plus(CLAIM)],
-            |row| Ok(columns!(row => Due { id, failures, created_at; body: text(row.get(3)?) })),
+            |row| Ok(columns!(row => Due { id, failures, created_at; body: text(row.get(3)?)? })),
         )?;
         Ok((!group.is_empty()).then_some((url, secret, group)))
     }

@@ -238,7 +238,8 @@ impl Engine {
         name: &str,
         owner: UserId,
     ) -> Result<WorkspaceId> {
-        let id = WorkspaceId(sql.value::<i64>("SELECT max(id) FROM workspaces", &[])?.unwrap_or(0) + 1);
+        let last = sql.value("SELECT max(id) FROM workspaces", &[])?.unwrap_or(0);
+        let id = WorkspaceId(WorkspaceId::ANONYMOUS.0.max(last) + 1);
         sql.insert(
             "workspaces (id, name, sponsor_id, created_at)",
             &[values![id, name, owner, self.clock().now()]],

@@ -197,8 +197,12 @@ impl Driver for Connection {
         self.stream(statement, params.chain([&list as &dyn ToSql]).collect(), on_row)
     }
 
-    fn scrub(&self, table: Option<&str>) -> Result<(), Error> {
-        table.map_or(Ok(()), |table| self.script(&format!("VACUUM FULL {table}")))
+    fn scrub(&self, table: Option<&str>) -> Result<bool, Error> {
+        table.map_or(Ok(()), |table| self.script(&format!("VACUUM FULL {table}"))).map(|()| true)
+    }
+
+    fn has_table(&self) -> &'static str {
+        "SELECT to_regclass($1::text)::text"
     }
 
     fn is_usable(&self) -> bool {

@@ -96,7 +96,7 @@ impl Nodes {
                 reply.text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok())
             };
             let meter = Meter {
-                redirects: value("brevi_redirects_total").unwrap(),
+                redirects: value("brevi_clicks_accepted_total").unwrap(),
                 stored: value("brevi_clicks_stored_total").unwrap(),
                 dropped: value("brevi_clicks_dropped_total").unwrap(),
                 buffered: value("brevi_clicks_buffered").unwrap(),

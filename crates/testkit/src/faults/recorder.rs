@@ -170,6 +170,6 @@ impl Recorder {
 
 /// Null if the node did not answer.
 pub fn health(node: &Client) -> Value {
-    let reply = node.try_send("GET", "/health", b"").ok();
+    let reply = node.monitor().try_send("GET", "/health", b"").ok();
     reply.and_then(|reply| serde_json::from_str(&reply.text).ok()).unwrap_or_default()
 }

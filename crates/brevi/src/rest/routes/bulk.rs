@@ -10,11 +10,10 @@ use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
 use super::prelude::*;
-use crate::rest::body::{self, MAX_LINK_BYTES};
+use crate::rest::body::{self, MAX_BULK_BYTES, MAX_LINK_BYTES};
 use crate::rest::failure::Problem;
 use crate::rest::{exchange, parse};
 
-const MAX_BULK_BYTES: usize = 32 << 20;
 const MAX_EDIT_BYTES: usize = 1 << 20;
 
 #[derive(Deserialize, ToSchema)]

@@ -1,7 +1,5 @@
 //! The routes for single clicks: the latest, a live stream, an export, and erasing them.
 
-use std::time::Duration;
-
 use axum::body::Body;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use brevi_engine::{ClickFilter, ClickPage, ClickQuery, DimensionFilters, Format, LiveUpdate};
@@ -55,7 +53,7 @@ pub async fn follow_clicks(
     let events = stream::iter([Ok(Event::default().comment(""))])
         .chain(events)
         .take_until(app.draining.clone().cancelled_owned());
-    let heartbeat = KeepAlive::new().interval(Duration::from_secs(5).min(app.patience / 2));
+    let heartbeat = KeepAlive::new().interval(app.heartbeat());
     Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(heartbeat)))
 }
 

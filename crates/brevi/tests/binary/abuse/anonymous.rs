@@ -121,7 +121,7 @@ fn the_form_is_public_though_the_dashboard_is_not() {
         ["/dashboard/public/shorten", CAPTCHA, "/dashboard/login", "/api/v1/auth"]
             .map(|path| site.visit(path).0)
     };
-    assert_eq!(statuses(), [404; 4]);
+    assert_eq!(statuses(), [200, 403, 404, 404]);
     switch(&site.api.with("host", "admin.example"), true);
     assert_eq!(statuses(), [200, 200, 404, 404]);
     site.visitor.post(PUBLIC, &json!({"url": "example.com", "captcha": solve(&site.visitor)})).json(201);

@@ -82,9 +82,13 @@ fn a_feed_that_fails_leaves_its_last_list_in_force(store: Store) {
     assert!(!site.refuses("one.example"));
 
     let html = "<html>\n<p>Moved to\nnew.example\n</html>";
-    for (failure, why) in
-        [((500, "three.example"), "500"), ((200, "# nothing\n"), "empty"), ((200, html), "neither")]
-    {
+    for (failure, why) in [
+        ((500, "three.example"), "500"),
+        ((200, "# nothing\n"), "empty"),
+        ((200, html), "neither"),
+        ((200, ""), "empty"),
+        ((200, "429"), "neither"),
+    ] {
         *reply.lock().unwrap() = failure;
         wait_until(why, || site.api.get(SCREENING).json(200)["feeds"][0]["error"].to_string().contains(why));
         assert!(site.refuses("two.example") && site.follow(&link).0 == 410);

@@ -66,7 +66,7 @@ fn an_admin_sees_and_changes_everything(store: Store) {
 
 fn plans_are_data(store: Store) {
     let (site, plans) = (Site::start(store), "/api/v1/admin/plans");
-    let shipped = items(&site.api, plans);
+    let shipped = items(&site.api, plans).split_off(1);
     let rate = |count: u32, seconds: u32| json!({"count": count, "seconds": seconds});
     let free = json!({"links": 30, "detailed_clicks": 300, "domains": 1, "requests": rate(100, 3600), "creations": rate(20, 1800), "expiry_days": 30, "verify": false});
     assert_eq!((&shipped[0]["limits"], &shipped[1]["limits"]["requests"]), (&free, &rate(200, 3600)));

@@ -78,7 +78,7 @@ fn commands_manage_keys_and_users(store: Store) {
         run("user update --email bo@example.com --plan premium --banned true").contains(r#""banned":true"#)
     );
     assert!(
-        run(r#"plan set team {"links":5}"#).contains(r#""links":5"#) && run("plan list").lines().count() == 4
+        run(r#"plan set team {"links":5}"#).contains(r#""links":5"#) && run("plan list").lines().count() == 5
     );
     run("key create --email bo@example.com --workspace ann");
     assert_eq!(site.instance.run(&["user", "erase", "--email", "ann@example.com"]).code, 1);

@@ -16,7 +16,7 @@ fn to(place: &str) -> String {
 }
 
 fn health(server: &Server) -> Value {
-    serde_json::from_str(&server.visitor().get("/health").text).unwrap()
+    serde_json::from_str(&server.monitor().get("/health").text).unwrap()
 }
 
 #[track_caller]
@@ -52,7 +52,7 @@ impl Site {
     fn tiers(&self, node: &Server) -> [u64; 3] {
         let api = node.client(&self.key);
         ["valkey", "replica", "primary"]
-            .map(|tier| api.metric(&format!("brevi_lookups_total{{tier=\"{tier}\"}}")))
+            .map(|tier| api.metric(&format!("brevi_cache_hits_total{{tier=\"{tier}\"}}")))
     }
 }
 

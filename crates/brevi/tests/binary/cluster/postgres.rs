@@ -41,7 +41,7 @@ fn misses_and_statistics_go_to_a_replica_and_to_the_primary_without_it() {
     replica.freeze();
     assert_eq!((visit(&node, "b"), site.tiers(&node)), (found(&to("b")), [0, 1, 1]));
     site.stats(STATS, 2);
-    wait_for_health(&node, "replicas", json!(["down"]));
+    wait_for_health(&node, "replica-1", "down");
     assert_eq!((node.visitor().get("/health").status, &health(&node)["status"]), (200, &json!("degraded")));
     replica.thaw();
     wait_for_health(&node, "status", "ok");
@@ -73,12 +73,12 @@ fn a_lagging_replica_hides_no_link_and_brings_back_no_old_destination() {
     }
     catch_up(&node);
     let new = site.node("redirect");
-    wait_for_health(&new, "replicas", json!(["lagging"]));
+    wait_for_health(&new, "replica-1", "lagging");
     for node in [&node, &new] {
         assert_eq!([visit(node, "edited"), visit(node, "reused")], [found(&to("new")), found(&to("again"))]);
         assert_eq!(visit(node, "deleted").0, 410);
     }
-    wait_for_health(&site.server, "replicas", json!(["lagging"]));
+    wait_for_health(&site.server, "replica-1", "lagging");
     site.stats(STATS, 36);
     let before = site.tiers(&node);
     assert_eq!((visit(&node, "untouched").0, site.tiers(&node)[1]), (302, before[1] + 1));
@@ -112,7 +112,7 @@ fn the_breaker_opens_on_a_slow_database_and_closes_when_it_is_quick_again() {
     let site = Site::of(instance(store).with("BREVI_DATABASE_URL", url));
     site.warm(&site.named("cached"));
     site.named("uncached");
-    assert_eq!(health(&site.server), json!({"status": "ok", "database": "up", "breaker": "closed"}));
+    assert_eq!(health(&site.server)["breaker"], "closed");
     proxy.set_delay(Duration::from_millis(1100));
     wait_for_health(&site.server, "breaker", "open");
     assert_eq!([site.visit("/cached").0, site.visit("/uncached").0], [302, 503]);

@@ -65,11 +65,11 @@ impl Engine {
     pub fn start_feeds(self: &Arc<Self>) {
         let engine = self.clone();
         self.spawn_until_stop(async move {
+            let _ = engine.load_feeds_first().await;
             // Other servers may name other feeds, but SQLite has no other servers.
             if let Storage::Folder(_) = engine.config.storage {
                 let _ = engine.drop_feeds(Duration::ZERO).await;
             }
-            let _ = engine.load_feeds_first().await;
         });
         if !self.config.abuse.feeds.is_empty() {
             let look_every = self.config.abuse.feeds_every.min(Duration::from_secs(10)) / 2;
@@ -99,6 +99,12 @@ impl Engine {
 
     async fn drop_feeds(self: &Arc<Self>, idle_for: Duration) -> Result<()> {
         let (keys, since) = (self.list_keys(), self.clock().now().minus(idle_for));
+        // One that has yet to load may be an old one under a new key.
+        let loaded = "SELECT id FROM feeds WHERE digest IS NOT NULL";
+        let loaded: Vec<i64> = self.read(move |_, sql| Ok(sql.all(loaded, &[], |row| row.get(0))?)).await?;
+        if self.config.abuse.feeds.iter().any(|source| !loaded.contains(&source.id(keys))) {
+            return Ok(());
+        }
         let idle = "SELECT id FROM feeds WHERE checked_at <= $1";
         for id in
             self.read(move |_, sql| Ok(sql.all(idle, &values![since], |row| row.get::<i64>(0))?)).await?
@@ -120,7 +126,16 @@ impl Engine {
             let (id, stamp) = (source.id(self.list_keys()), source.stamp());
             if self.takes_turn(id, stamp.clone(), occasion).await? {
                 let (name, outcome) = (source.name(), source.load(self).await);
-                self.write_access(move |engine, sql| engine.store_feed(sql, id, &name, stamp, outcome))
+                self.write_access(move |engine, sql| {
+                    let held = sql.value("SELECT entries FROM feeds WHERE id = $1", &values![id])?.unwrap_or(0);
+                    let outcome = outcome.and_then(|parsed| match parsed.keys.len() as i64 {
+                        count if occasion != Occasion::Request && count < held / 10 => Err(format!(
+                            "it has shrunk from {held} entries to {count}; if that is right, have it loaded again from the dashboard"
+                        )),
+                        _ => Ok(parsed),
+                    });
+                    engine.store_feed(sql, id, &name, stamp, outcome)
+                })
                     .await?;
             }
         }
@@ -145,6 +160,7 @@ impl Engine {
         let is_older_than = |age| known.checked_at.plus(age) <= now;
         let is_due = match (occasion, &stamp) {
             (Occasion::Start, Some(_)) => return Ok(stamp != known.stamp || known.loaded_at.is_none()),
+            (Occasion::Request, None) if known.error.is_some() => return Ok(true),
             (Occasion::Request, Some(_)) => return Ok(true),
             (Occasion::Start, None) => {
                 return Ok(known.loaded_at.is_none() && is_older_than(every.min(LEAST_PAUSE)));

@@ -27,24 +27,27 @@ pub(super) fn too_large() -> AnyError {
 
 pub(super) fn feed(file: impl Read, keys: Keys) -> Result<Parsed, AnyError> {
     let mut text = BufReader::new(DecodeReaderBytesBuilder::new().build(file)).take(MAX_BYTES);
-    let (mut parsed, mut line) = (Parsed { keys: Vec::new(), skipped: 0 }, Vec::new());
-    while (&mut text).take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
+    let (mut parsed, mut line, mut understood) = (Parsed { keys: Vec::new(), skipped: 0 }, Vec::new(), 0);
+    let start = text.fill_buf()?;
+    let end = if start.contains(&b'\r') && !start.contains(&b'\n') { b'\r' } else { b'\n' };
+    while (&mut text).take(MAX_LINE_BYTES).read_until(end, &mut line)? > 0 {
         if line.len() as u64 == MAX_LINE_BYTES || text.limit() == 0 || parsed.keys.len() > MAX_ENTRIES {
             return Err(too_large());
         }
-        for line in String::from_utf8_lossy(&line).split('\r').map(str::trim) {
-            if !line.is_empty() && !line.starts_with(['#', '!']) {
-                let is_read = read_line(line, |entry| parsed.keys.push(keys.of(entry).to_le_bytes()));
-                parsed.skipped += usize::from(is_read.is_none());
-            }
+        match String::from_utf8_lossy(&line).trim() {
+            line if line.is_empty() || line.starts_with(['#', '!', ';']) => {}
+            line => match read_line(line, |entry| parsed.keys.push(keys.of(entry).to_le_bytes())) {
+                Some(()) => understood += 1,
+                None => parsed.skipped += 1,
+            },
         }
         line.clear();
     }
     // An error page may have a line or two that pass for a host.
     match parsed.keys.len() {
         0 if parsed.skipped == 0 => return Err("it is empty".into()),
-        entries if entries < parsed.skipped => {
-            return Err("most of its lines are neither hosts nor URLs".into());
+        entries if entries == 0 || understood <= parsed.skipped => {
+            return Err("half of its lines or more are neither hosts nor URLs".into());
         }
         _ => {}
     }
@@ -54,26 +57,38 @@ pub(super) fn feed(file: impl Read, keys: Keys) -> Result<Parsed, AnyError> {
 }
 
 fn read_line(line: &str, mut add: impl FnMut(&str)) -> Option<()> {
-    let line = match url_of_row(line) {
-        Some(url) => {
-            return destinations::normalise(&url).ok().map(|url| add(Canonical::of(url.as_str()).as_str()));
-        }
-        None => line.split(" #").next()?.split("\t#").next()?.trim_end().trim_matches('"'),
+    let url = |text: &str| destinations::normalise(text).ok().map(|url| Canonical::of(url.as_str()));
+    // A name with no dot would cover a whole top-level domain, and a bare number is no address.
+    let host = |name: &str| {
+        let is_numbers =
+            name.chars().all(|c| c.is_ascii_digit() || c == '.') && name.parse::<IpAddr>().is_err();
+        entries::host(name)
+            .filter(|host| !is_numbers && host.contains(['.', ':']) && host != "localhost.localdomain")
     };
-    // A name with no dot would cover a whole top-level domain, or be the machine's own.
-    let host = |name| {
-        entries::host(name).filter(|host| host.contains(['.', ':']) && host != "localhost.localdomain")
+    if let Some(text) = url_of_row(line) {
+        return url(&text).map(|url| add(url.as_str()));
+    }
+    let line = match line.strip_prefix('"') {
+        Some(quoted) => quoted.split('"').next()?,
+        None => line.split(" #").next()?.split("\t#").next()?.trim_end(),
     };
-    match line.split_once([' ', '\t']) {
-        Some((address, names)) if address.split('%').next()?.parse::<IpAddr>().is_ok() => {
-            let names =
-                names.split('#').next()?.split_whitespace().filter(|name| name.parse::<IpAddr>().is_err());
-            names.filter_map(host).for_each(|host| add(&host));
+    let first = line.split([' ', '\t', ',', ';']).next()?;
+    match first.split('%').next()?.parse::<IpAddr>() {
+        Ok(address) if address.is_loopback() || address.is_unspecified() || first.contains('%') => {
+            let names = line[first.len()..].split('#').next()?.split_whitespace();
+            names.filter(|name| name.parse::<IpAddr>().is_err()).filter_map(host).for_each(|host| add(&host));
         }
-        _ if line.contains('/') && !line.parse::<ipnet::IpNet>().is_ok() => {
-            add(Canonical::of(destinations::normalise(line).ok()?.as_str()).as_str())
+        // What follows a separator is another column, or a part of the URL. So both readings are listed.
+        _ if first.contains('/') && first.parse::<ipnet::IpNet>().is_err() => {
+            let readings = [Some(first), (line != first).then_some(line)];
+            readings
+                .into_iter()
+                .flatten()
+                .filter_map(url)
+                .map(|url| add(url.as_str()))
+                .reduce(|(), ()| ())?;
         }
-        _ => add(&host(line)?),
+        _ => add(&host(first)?),
     }
     Some(())
 }
@@ -99,7 +114,11 @@ mod tests {
     #[test]
     fn each_form_of_line_gives_its_entries() {
         for (line, entries) in [
-            ("HTTP://Bad.example:81/a b#c", Some("bad.example/a%20b")),
+            ("HTTP://Bad.example:81/a b#c", Some("bad.example/a bad.example/a%20b")),
+            ("http://bad.example/a;phish", Some("bad.example/a bad.example/a;phish")),
+            ("\"http://bad.example/a\",\"phish\"", Some("bad.example/a")),
+            ("203.0.113.9\t5", Some("203.0.113.9")),
+            ("429", None),
             ("bad.example/a # seen today", Some("bad.example/a")),
             ("\"https://bad.example/a,b\"", Some("bad.example/a,b")),
             ("*.Bücher.example.", Some("xn--bcher-kva.example")),

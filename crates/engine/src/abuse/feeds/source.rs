@@ -93,8 +93,14 @@ fn read(mut file: File, keys: Keys) -> Result<Parsed, crate::fetch::AnyError> {
         return parse::feed(file, keys);
     }
     let mut archive = zip::ZipArchive::new(file)?;
-    if archive.len() != 1 {
+    let files = 0..archive.len();
+    let is_content = |index: &usize| {
+        archive.by_index(*index).is_ok_and(|file| {
+            file.is_file() && !file.mangled_name().is_ok_and(|name| name.starts_with("__MACOSX"))
+        })
+    };
+    let [only] = Vec::from_iter(files.filter(is_content))[..] else {
         return Err("a zipped feed must hold one file".into());
-    }
-    parse::feed(archive.by_index(0)?, keys)
+    };
+    parse::feed(archive.by_index(only)?, keys)
 }

@@ -1,5 +1,6 @@
 //! Outside services that know of bad URLs, and the quotas on asking them, which all nodes share.
 
+mod findings;
 mod rounds;
 mod safe_browsing;
 mod virustotal;

@@ -6,9 +6,10 @@ use std::time::Duration;
 use brevi_sql::{Sql, values};
 use foldhash::{HashMap, HashSet};
 
+use super::findings::question;
 use super::{SERVICES, Urgency};
 use crate::abuse::canonical::Canonical;
-use crate::abuse::{Level, Source, lists};
+use crate::abuse::{Level, Source};
 use crate::clock::DAY;
 use crate::ids::LinkId;
 use crate::{Engine, Result, Time};
@@ -45,21 +46,12 @@ const WALKS: [Walk; 4] = [
     Walk {
         name: "fresh",
         urgency: Urgency::Fresh,
-        next: "SELECT position, CASE WHEN kind IN ('link.created', 'link.updated', 'link.restored') THEN link_id END
+        next: "SELECT position, CASE WHEN kind IN ('link.created', 'link.updated', 'link.restored', 'link.cleared') THEN link_id END
             FROM changes WHERE position > $1",
         rest: None,
     },
     Walk { name: "all", urgency: Urgency::Round, next: "SELECT id, id FROM links WHERE id > $1", rest: Some(DAY) },
 ];
-
-/// When a finding is asked for again, and when it lapses. Google's terms let one stand for 30 minutes.
-fn lifetimes(service: Source, level: Option<Level>) -> (Duration, Duration) {
-    match (service, level) {
-        (Source::SafeBrowsing, _) => (MINUTE, 20 * MINUTE),
-        (_, Some(_)) => (7 * DAY, 30 * DAY),
-        (_, None) => (7 * DAY, 7 * DAY),
-    }
-}
 
 impl Engine {
     pub(crate) async fn consult_services(self: Arc<Self>) -> Result<()> {
@@ -76,25 +68,6 @@ impl Engine {
         Ok(())
     }
 
-    pub(crate) async fn drop_lapsed_findings(self: Arc<Self>) -> Result<()> {
-        let now = self.clock().now();
-        let any = move |_: &Self, sql: &Sql| {
-            Ok(sql.value::<i64>("SELECT key FROM findings WHERE lapses_at <= $1 LIMIT 1", &values![now])?)
-        };
-        if self.read(any).await?.is_none() {
-            return Ok(());
-        }
-        self.write(move |_, sql| {
-            let levels = sql.all(
-                "DELETE FROM findings WHERE lapses_at <= $1 RETURNING level",
-                &values![now],
-                |row| row.get(0),
-            )?;
-            if levels.iter().any(Option::<Level>::is_some) { lists::touch(sql) } else { Ok(()) }
-        })
-        .await
-    }
-
     /// Says whether there may be more to do at once.
     async fn take_page(self: &Arc<Self>, service: Source, walk: Walk) -> Result<bool> {
         let Some((last, urls)) = self.read(move |engine, sql| engine.next_page(sql, service, walk)).await?
@@ -104,16 +77,16 @@ impl Engine {
         let mut found = Vec::new();
         if service == Source::SafeBrowsing {
             let answers =
-                self.ask_google(urls.values().map(|url| Canonical::of(url)).collect(), walk.urgency).await?;
+                self.ask_google(urls.iter().map(|url| Canonical::of(url)).collect(), walk.urgency).await?;
             found.extend(
-                urls.keys()
+                urls.iter()
                     .zip(answers)
-                    .filter_map(|(key, is_listed)| Some((*key, is_listed?.then_some(Level::Blocked)))),
+                    .filter_map(|(url, is_listed)| Some((url.clone(), is_listed?.then_some(Level::Blocked)))),
             );
         } else {
-            for (key, url) in urls.iter().take(LINKS_A_PAGE as usize) {
+            for url in urls.iter().take(LINKS_A_PAGE as usize) {
                 let Some(level) = self.ask_virustotal(url, walk.urgency).await? else { break };
-                found.push((*key, level));
+                found.push((url.clone(), level));
             }
         }
         let is_done = found.len() == urls.len();
@@ -136,14 +109,13 @@ impl Engine {
         Ok(is_done && last.is_some())
     }
 
-    /// The page's last place, unless the walk is at its end, and the URLs to ask about by their keys.
-    #[expect(clippy::type_complexity)]
+    /// The page's last place, unless the walk is at its end, and the URLs to ask about.
     fn next_page(
         &self,
         sql: &Sql,
         service: Source,
         walk: Walk,
-    ) -> Result<Option<(Option<i64>, HashMap<i64, String>)>> {
+    ) -> Result<Option<(Option<i64>, Vec<String>)>> {
         let (statement, now) =
             ("SELECT place, due_at FROM service_walks WHERE service = $1 AND walk = $2", self.clock().now());
         let stored = sql.optional(statement, &values![service, walk.name], |row| {
@@ -166,43 +138,14 @@ impl Engine {
         let links = Vec::from_iter(HashSet::from_iter(rows.iter().filter_map(|(_, link)| *link)));
         let (lists, mut urls) = (self.lists(sql)?, HashMap::default());
         for (fields, _) in self.live_fields(sql, &links)? {
-            let open = fields
-                .destinations()
-                .map(|(_, url)| (Canonical::of(url), url))
-                .filter(|(url, _)| lists.is_open_to_advice(url));
-            urls.extend(open.map(|(canonical, url)| (lists.keys.of(canonical.as_str()), url.to_owned())));
+            let open = fields.destinations().filter(|(_, url)| lists.is_open_to_advice(&Canonical::of(url)));
+            urls.extend(open.map(|(_, url)| (question(lists.keys, service, url), url.to_owned())));
         }
         let statement = "SELECT key FROM findings WHERE service = $1 AND due_at > $2 AND key = ANY($3)";
         let keys = Vec::from_iter(urls.keys().map(|key| (*key).into()));
         for key in sql.any(statement, &values![service, now], &keys, |row| row.get::<i64>(0))? {
             urls.remove(&key);
         }
-        Ok(Some((rows.last().map(|(place, _)| *place), urls)))
-    }
-
-    /// Google's misses are in the cache of prefixes. VirusTotal's are stored, since each costs a request.
-    fn store_findings(&self, sql: &Sql, service: Source, found: &[(i64, Option<Level>)]) -> Result<()> {
-        let (keys, now) = (Vec::from_iter(found.iter().map(|(key, _)| (*key).into())), self.clock().now());
-        let statement = "SELECT key, level FROM findings WHERE service = $1 AND key = ANY($2)";
-        let old: HashMap<i64, Option<Level>> =
-            HashMap::from_iter(
-                sql.any(statement, &values![service], &keys, |row| Ok((row.get(0)?, row.get(1)?)))?,
-            );
-        let kept = found
-            .iter()
-            .filter(|(key, level)| service == Source::VirusTotal || level.is_some() || old.contains_key(key));
-        let rows = kept.map(|&(key, level)| {
-            let (due, lapse) = lifetimes(service, level);
-            values![key, service, level, now.plus(due), now.plus(lapse)]
-        });
-        let upsert =
-            "INSERT INTO findings (key, service, level, due_at, lapses_at) VALUES ($1, $2, $3, $4, $5)
-            ON CONFLICT (key, service) DO UPDATE SET level = $3, due_at = $4, lapses_at = $5";
-        sql.execute_each(upsert, &Vec::from_iter(rows))?;
-        if found.iter().any(|(key, level)| old.get(key).copied().flatten() != *level) {
-            lists::touch(sql)
-        } else {
-            Ok(())
-        }
+        Ok(Some((rows.last().map(|(place, _)| *place), urls.into_values().collect())))
     }
 }

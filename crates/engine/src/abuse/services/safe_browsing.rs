@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::Urgency;
 use crate::abuse::canonical::Canonical;
-use crate::abuse::{Lists, Source};
+use crate::abuse::{Level, Lists, Source};
 use crate::{Engine, Result, Time, aside};
 
 /// Google takes 1,000, but that would make the request's URL longer than 16 KiB.
@@ -90,12 +90,15 @@ impl Engine {
             let (canonical, urls): (Vec<_>, Vec<_>) =
                 aside(move || Ok(urls.into_iter().filter_map(open).unzip())).await.ok()?;
             let answers = engine.ask_google(canonical, Urgency::Fresh).await.ok()?;
-            Some(
-                urls.into_iter()
-                    .zip(answers)
-                    .filter_map(|(url, is_listed)| is_listed?.then_some(url))
-                    .collect(),
-            )
+            let listed = HashSet::from_iter(
+                urls.into_iter().zip(answers).filter_map(|(url, is_listed)| is_listed?.then_some(url)),
+            );
+            let found = Vec::from_iter(listed.iter().map(|url| (url.clone(), Some(Level::Blocked))));
+            if !found.is_empty() {
+                engine
+                    .write_later(move |engine, sql| engine.store_findings(sql, Source::SafeBrowsing, &found));
+            }
+            Some(listed)
         });
         // It goes on after the wait, so that a failure is noted and an answer is cached.
         let listed = tokio::time::timeout(CREATE_PATIENCE, self.tasks.spawn(lookup)).await;

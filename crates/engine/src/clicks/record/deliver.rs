@@ -7,7 +7,7 @@ use backon::Retryable;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::broker::{Message, Queue};
+use crate::broker::Queue;
 use crate::clicks::format::{self, Batch, Names};
 use crate::clicks::journal::{self, Delivery};
 use crate::upkeep::pauses;
@@ -73,11 +73,10 @@ impl Engine {
     /// Gives batches to the broker, or else to the journal.
     pub(super) async fn pass_on(&self, group: &Arc<[Delivery]>) -> Result<()> {
         let message = |delivery: &Delivery| {
-            let id = format!("{:016x}-{}", delivery.source, delivery.number);
-            Message::work(Queue::Clicks, &id, format::encode(delivery))
+            (format!("{:016x}-{}", delivery.source, delivery.number), format::encode(delivery))
         };
         if let Some(broker) = self.broker.as_ref().filter(|broker| broker.is_up())
-            && broker.publish(&Vec::from_iter(group.iter().map(message))).await.is_ok()
+            && broker.send_work(Queue::Clicks, group.iter().map(message).collect()).await.is_ok()
         {
             return Ok(());
         }
@@ -101,9 +100,11 @@ impl Engine {
 
     async fn store_clicks(&self, group: Arc<[Delivery]>) -> Result<()> {
         let clock = self.clock().clone();
-        let append =
-            move |sql: &_| group.iter().try_for_each(|delivery| journal::append(sql, delivery, clock.now()));
-        self.store.click_writer.write(append).await
+        let append = move |sql: &_| {
+            group.iter().map(|delivery| journal::append(sql, delivery, clock.now())).sum::<Result<u64>>()
+        };
+        self.recorder.counted.fetch_add(self.store.click_writer.write(append).await?, Relaxed);
+        Ok(())
     }
 }
 

@@ -27,14 +27,16 @@ use crate::{Engine, Error, Result};
 
 const SEND_EVERY: Duration = Duration::from_millis(200);
 
-/// What has become of the redirects that this process served: `served` is the sum of the rest.
+/// What has become of the redirects that this process served: `served` is the sum of the next three.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ClickMeter {
+pub(crate) struct ClickMeter {
     pub served: u64,
     /// In the journal, confirmed by the broker, or in the spool.
     pub stored: u64,
     pub dropped: u64,
     pub buffered: u64,
+    /// Those of any process that this one has put in the journal.
+    pub counted: u64,
 }
 
 #[derive(Default)]
@@ -43,6 +45,7 @@ pub(crate) struct Recorder {
     pub atlas: Atlas,
     salts: Salts,
     stored: AtomicU64,
+    counted: AtomicU64,
     /// After they left the buffer.
     dropped: AtomicU64,
 }
@@ -68,12 +71,18 @@ impl Engine {
         Ok(())
     }
 
-    pub fn click_meter(&self) -> ClickMeter {
+    pub(crate) fn click_meter(&self) -> ClickMeter {
         let (stored, dropped_later) =
             (self.recorder.stored.load(Relaxed), self.recorder.dropped.load(Relaxed));
         let (served, dropped) = self.recorder.buffer.served_and_dropped();
         let dropped = dropped + dropped_later;
-        ClickMeter { served, stored, dropped, buffered: served - stored - dropped }
+        ClickMeter {
+            served,
+            stored,
+            dropped,
+            buffered: served - stored - dropped,
+            counted: self.recorder.counted.load(Relaxed),
+        }
     }
 
     /// Waits until the clicks that this process has served so far have left it.

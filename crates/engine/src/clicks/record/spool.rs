@@ -15,6 +15,7 @@ use crate::{Engine, Error, Result, store};
 const SCHEMA: Schema = Schema {
     name: "spool",
     migrations: &["CREATE TABLE spool (id INTEGER PRIMARY KEY AUTOINCREMENT, delivery BLOB NOT NULL)"],
+    never_saved: &[],
 };
 const FILE: &str = "spool.db";
 const BYTES_IN_USE: &str = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
@@ -39,7 +40,7 @@ impl Spool {
         let open = async || {
             store::create_private(&self.folder)?;
             let location = Location::Sqlite(self.folder.join(FILE), RowSize::Large);
-            brevi_sql::migrate(vec![(location.clone(), SCHEMA)]).await?;
+            brevi_sql::migrate(vec![(location.clone(), SCHEMA)], None).await?;
             Result::<_>::Ok(Writer::start("clicks-spool", &location)?)
         };
         // Rows come at one end and go at the other, so their ids count them.
@@ -65,7 +66,7 @@ impl Spool {
 
 impl Engine {
     /// How many batches of clicks wait on this node's disk.
-    pub fn spooled_batches(&self) -> u64 {
+    pub(crate) fn spooled_batches(&self) -> u64 {
         self.spool.as_ref().map_or(0, |spool| spool.batches.load(Relaxed))
     }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::stock::Stock;
 use super::record::Record;
 use super::{Created, LinkNames, NewLink};
-use crate::broker::{Broker, Message, Queue};
+use crate::broker::{Broker, Queue};
 use crate::domains::Place;
 use crate::ids::{KeyId, RequestId};
 use crate::limits::Class;
@@ -57,7 +57,7 @@ impl Engine {
         // In this order, so that a worker's removal from Valkey comes last.
         let is_deferred = self.announce_deferred(domain, &code, &stored).await
             && broker
-                .publish(&[Message::work(Queue::Links, &created.link.id, body.clone().into())])
+                .send_work(Queue::Links, vec![(created.link.id.clone(), body.clone().into())])
                 .await
                 .is_ok();
         if !is_deferred {

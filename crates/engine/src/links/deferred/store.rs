@@ -82,7 +82,7 @@ impl Engine {
             key: *key,
             origin: Some(origin),
         });
-        search::add_late(sql, &records)?;
+        search::add_late(sql, &self.codec, &records)?;
         self.store_records(sql, self.clock().now(), &records, &grants, actors, quotas)
     }
 }

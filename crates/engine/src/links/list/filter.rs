@@ -10,7 +10,7 @@ use crate::abuse::Level;
 use crate::ids::{LinkId, WorkspaceId};
 use crate::links::LinkNames;
 use crate::links::fields::MAX_TAG;
-use crate::links::search::Needle;
+use crate::links::search::{Needle, searchable};
 use crate::slugs::table::SlugKey;
 use crate::text::check_line;
 use crate::{Engine, Result, Status, Time, destinations, slugs};
@@ -63,6 +63,15 @@ impl Filter {
         for (field, text, max) in texts {
             check_line(field, text.as_deref().unwrap_or_default(), max)?;
         }
+        // Parts of an encrypted destination cannot be searched for, but a whole one can.
+        let is_destination = |q: &mut String| {
+            url.is_none()
+                && q.contains("://")
+                && engine.base_url().slug_within(q.trim()).is_none()
+                && destinations::normalise(q).is_ok()
+        };
+        let mut q = q;
+        let url = q.take_if(|q| engine.codec.keyring.seals() && is_destination(q)).or(url);
         Ok(Self {
             workspace,
             now: engine.clock().now(),
@@ -185,14 +194,12 @@ impl<'a> Select<'a> {
         if !self.checks_text() {
             return Ok((row.get(0)?, true));
         }
-        let (names, title, url) = (
-            LinkNames::read(row.get(1)?, false, row.get(4)?)?,
-            row.get(2)?,
-            self.engine.codec.decode(row.get(3)?),
-        );
+        let (names, title, url) =
+            (LinkNames::read(row.get(1)?, false, row.get(4)?)?, row.get(2)?, row.get(3)?);
+        let (codec, url): (_, &str) = (&self.engine.codec, url);
         let Filter { needle, url: wanted, host, slug, .. } = self.filter;
-        let matches = wanted.as_ref().is_none_or(|wanted| *wanted == url)
-            && needle.as_ref().is_none_or(|needle| needle.is_in(&names, title, &url))
+        let matches = (wanted.is_none() || wanted.as_deref() == Some(&codec.decode(url)?))
+            && needle.as_ref().is_none_or(|needle| needle.is_in(&names, title, searchable(codec, url)))
             && host.as_ref().is_none_or(|host| {
                 names.live().any(|name| {
                     name.place.host == *host && slug.as_ref().is_none_or(|slug| *slug == name.slug)

@@ -5,7 +5,7 @@
 -- change to what screening goes by, and `scanned_token` is the last that every link was screened against.
 CREATE TABLE instance (
     id INTEGER PRIMARY KEY CHECK (id = 1),
-    secret BLOB NOT NULL,
+    secret TEXT NOT NULL,
     code_alphabet TEXT NOT NULL,
     code_length INTEGER NOT NULL,
     signup INTEGER NOT NULL DEFAULT 0,
@@ -14,6 +14,12 @@ CREATE TABLE instance (
     scanned_token INTEGER NOT NULL DEFAULT 0,
     last_link_id INTEGER NOT NULL DEFAULT 0,
     created_at INTEGER NOT NULL
+);
+
+-- Described in encryption/rotation.rs.
+CREATE TABLE encryption_keys (
+    id TEXT PRIMARY KEY,
+    seen_at INTEGER NOT NULL
 );
 
 -- `limits` is JSON.
@@ -431,6 +437,29 @@ CREATE INDEX reports_by_link ON reports (link_id, id);
 CREATE TABLE spent_captchas (
     hash BLOB PRIMARY KEY,
     expires_at INTEGER NOT NULL
+);
+
+-- `token` and `answer` are those of the challenge under way. `directory` is that of the last order.
+CREATE TABLE certificates (
+    id INTEGER PRIMARY KEY,
+    host TEXT NOT NULL UNIQUE,
+    due_at INTEGER NOT NULL DEFAULT 0,
+    failures INTEGER NOT NULL DEFAULT 0,
+    stored_at INTEGER,
+    ends_at INTEGER,
+    directory TEXT,
+    token TEXT,
+    answer TEXT,
+    error TEXT,
+    private_key TEXT,
+    chain TEXT
+);
+CREATE INDEX certificates_by_token ON certificates (token);
+
+CREATE TABLE acme_accounts (
+    id INTEGER PRIMARY KEY,
+    directory TEXT NOT NULL,
+    credentials TEXT NOT NULL
 );
 
 -- Which process runs the periodic jobs.

@@ -1,0 +1,6 @@
+//! What a server tells its operator: logs, metrics and traces.
+
+pub mod logs;
+pub mod metrics;
+pub mod record;
+pub mod traces;
