@@ -169,3 +169,27 @@ fn connections_come_back_after_postgres_restarts() {
     block_on(writer.write(|sql| add(sql, 3))).unwrap();
     assert_eq!(numbers(&location(&store), "SELECT id FROM things ORDER BY id").unwrap(), [1, 3]);
 }
+
+#[test]
+fn a_backup_from_before_a_migration_is_restored_and_migrated() {
+    const STEPS: &[&str] = &[TABLE, "ALTER TABLE things DROP COLUMN data"];
+    let (old, new) = (Store::sqlite(), Store::postgres());
+    let at = |store, version: usize| {
+        vec![(location(store), Schema { name: "test", migrations: &STEPS[..version], never_saved: &[] })]
+    };
+    let file = old.folder.path().join("before.backup");
+    block_on(migrate(at(&old, 1), Some(file.clone()))).unwrap();
+    block_on(open(&old).write(|sql| sql.execute("INSERT INTO things VALUES (1, 'a', x'00ff')", &[])))
+        .unwrap();
+    assert!(!file.exists());
+    block_on(migrate(at(&old, 2), Some(file.clone()))).unwrap();
+
+    let restore =
+        |version| brevi_sql::backup::restore(&at(&new, version), brevi_sql::backup::verify(&file).unwrap());
+    assert!(matches!(restore(0), Err(Error::NewerSchema { .. })));
+    restore(2).unwrap();
+    let rows = || new.postgres.as_ref().unwrap().run("SELECT * FROM things");
+    assert_eq!(rows(), r"1|a|\x00ff");
+    block_on(migrate(at(&new, 2), None)).unwrap();
+    assert_eq!(rows(), "1|a");
+}

@@ -23,6 +23,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 pub use balancer::Balancer;
+pub use certificate::Certificate;
 pub use client::{Client, Reply};
 pub use instance::{Instance, Outcome, Store};
 pub use peer::Peer;

@@ -14,6 +14,7 @@ mod fetching;
 mod idempotency;
 mod links;
 mod listing;
+mod operations;
 mod outages;
 mod redirects;
 mod reuse;

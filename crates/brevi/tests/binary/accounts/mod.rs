@@ -20,7 +20,7 @@ use serde_json::{Value, json};
 
 use crate::site::*;
 
-const PASSWORD: &str = "correct horse battery";
+pub const PASSWORD: &str = "correct horse battery";
 const ME: &str = "/api/v1/me";
 const LOGIN: &str = "/api/v1/auth/login";
 const KEYS: &str = "/api/v1/keys";
@@ -61,7 +61,7 @@ impl Site {
     }
 
     /// Makes a user with [`PASSWORD`], with or without a mail server, and logs them in.
-    fn person(&self, name: &str, options: &[&str]) -> Client {
+    pub fn person(&self, name: &str, options: &[&str]) -> Client {
         self.instance.output(&[&["key", "create", "--email", &email(name)], options].concat());
         let link = self.instance.output(&["user", "reset", "--email", &email(name)]);
         assert_eq!(

@@ -2,7 +2,7 @@ use brevi_testkit::Rabbit;
 
 use super::*;
 
-pub(super) fn queue(site: &Site, name: &str) -> String {
+pub fn queue(site: &Site, name: &str) -> String {
     format!(
         "{}.{name}",
         site.server.log().split_once("the queues are ").unwrap().1.split_once(".*").unwrap().0

@@ -1,6 +1,6 @@
 use brevi_testkit::{Rabbit, Valkey};
 
-use super::broker::{dead_letters, queue};
+use super::broker::dead_letters;
 use super::*;
 
 #[test]

@@ -9,6 +9,7 @@ mod valkey;
 use brevi_testkit::{Client, Postgres, Server, Store, wait_for, wait_until};
 use serde_json::{Value, json};
 
+pub use self::broker::queue;
 use crate::site::*;
 
 fn to(place: &str) -> String {

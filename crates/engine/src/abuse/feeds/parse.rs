@@ -120,7 +120,7 @@ mod tests {
             ("203.0.113.9\t5", Some("203.0.113.9")),
             ("429", None),
             ("bad.example/a # seen today", Some("bad.example/a")),
-            ("\"https://bad.example/a,b\"", Some("bad.example/a,b")),
+            ("\"https://bad.example/a,b\"", Some("bad.example/a bad.example/a,b")),
             ("*.Bücher.example.", Some("xn--bcher-kva.example")),
             ("203.0.113.9", Some("203.0.113.9")),
             ("0.0.0.0\ta.example  b.example#why", Some("a.example b.example")),

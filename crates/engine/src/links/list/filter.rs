@@ -71,7 +71,7 @@ impl Filter {
                 && destinations::normalise(q).is_ok()
         };
         let mut q = q;
-        let url = q.take_if(|q| engine.codec.keyring.seals() && is_destination(q)).or(url);
+        let url = q.take_if(|q| !engine.codec.keyring.0.is_empty() && is_destination(q)).or(url);
         Ok(Self {
             workspace,
             now: engine.clock().now(),
