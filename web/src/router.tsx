@@ -32,6 +32,7 @@ const outside = <Path extends string>(path: Path, component: RouteComponent) =>
 const inside = <Path extends string>(path: Path, component: RouteComponent) =>
   createRoute({ getParentRoute: () => shell, path, component });
 const signin = () => import("./pages/signin");
+const forAnyone = () => import("./pages/public");
 
 export const router = createRouter({
   routeTree: root.addChildren([
@@ -43,6 +44,9 @@ export const router = createRouter({
     outside("/invitation", lazyRouteComponent(signin, "InvitationPage")),
     outside("/forgot", lazyRouteComponent(signin, "ForgotPage")),
     outside("/reset", lazyRouteComponent(signin, "ResetPage")),
+    outside("/public/shorten", lazyRouteComponent(forAnyone, "ShortenPage")),
+    outside("/public/manage", lazyRouteComponent(forAnyone, "ManagePage")),
+    outside("/public/report", lazyRouteComponent(forAnyone, "ReportPage")),
     outside(
       "/shared",
       lazyRouteComponent(() => import("./pages/analytics/SharedPage"), "SharedPage"),

@@ -1,27 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
-import type { Locator, Page } from "@playwright/test";
+import { choose, inDialog, row, section } from "./adminPages";
 import { ADMIN, expect, expectAccessible, PASSWORD, test } from "./site";
 
 const GUEST = "guest@example.com";
-
-function section(page: Page, name: string): Locator {
-  return page.getByRole("navigation", { name: "Admin" }).getByRole("link", { name });
-}
-
-function row(page: Page, text: string): Locator {
-  return page.getByRole("listitem").filter({ hasText: text });
-}
-
-async function choose(page: Page, subject: string, action: string): Promise<void> {
-  await page.getByRole("button", { name: `Actions for ${subject}` }).click();
-  await page.getByRole("menuitem", { name: action, exact: true }).click();
-}
-
-function inDialog(page: Page, button: string): Locator {
-  return page.getByRole("dialog").getByRole("button", { name: button, exact: true });
-}
 
 test("an invited user makes a link, and is logged out by a ban", async ({ site, page, admin, refusals }) => {
   await page.goto(`${site.url}/dashboard/admin/users`);

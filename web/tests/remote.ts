@@ -11,6 +11,8 @@ export interface Remote {
   url: string;
   /** The status of each path that does not answer 200. A page's title is "Page at" and its path. */
   statuses: Map<string, number>;
+  /** The body of each path that is not such a page. */
+  bodies: Map<string, string>;
   requests: { path: string; headers: IncomingHttpHeaders; body: string }[];
 }
 
@@ -25,12 +27,12 @@ export const test = base.extend<{ remote: Remote }>({
     }),
   // biome-ignore lint/correctness/noEmptyPattern: as above
   remote: async ({}, use) => {
-    const remote: Remote = { url: "", statuses: new Map(), requests: [] };
+    const remote: Remote = { url: "", statuses: new Map(), bodies: new Map(), requests: [] };
     const server = createServer(async (request, response) => {
       const { url: path = "", headers } = request;
       remote.requests.push({ path, headers, body: await text(request).catch(() => "") });
       response.writeHead(remote.statuses.get(path) ?? 200, { "content-type": "text/html" });
-      response.end(`<title>Page at ${path}</title>`);
+      response.end(remote.bodies.get(path) ?? `<title>Page at ${path}</title>`);
     }).listen(0, "127.0.0.1");
     await once(server, "listening");
     remote.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;

@@ -9,6 +9,8 @@ import { AuditTrail } from "./AuditTrail";
 import { Codes } from "./Codes";
 import { Overview } from "./Overview";
 import { Plans } from "./Plans";
+import { Reports } from "./screening/Reports";
+import { Screening } from "./screening/Screening";
 import { Users } from "./Users";
 import { Workspaces } from "./Workspaces";
 
@@ -16,6 +18,8 @@ const sections = [
   { name: "overview", title: "Overview", needs: "instance:read", View: Overview },
   { name: "users", title: "Users", needs: "instance:admin", View: Users },
   { name: "links", title: "Links", needs: "instance:read", View: AllLinks },
+  { name: "reports", title: "Reports", needs: "instance:admin", View: Reports },
+  { name: "screening", title: "Screening", needs: "instance:admin", View: Screening },
   { name: "workspaces", title: "Workspaces", needs: "instance:read", View: Workspaces },
   { name: "plans", title: "Plans", needs: "instance:admin", View: Plans },
   { name: "codes", title: "Codes", needs: "instance:admin", View: Codes },

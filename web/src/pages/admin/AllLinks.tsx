@@ -1,32 +1,21 @@
-import { Link } from "@tanstack/react-router";
 import { Link2, Pause, Play, Trash2, Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
-import { api, byId, call, type Schemas } from "../../api/client";
-import { useAction, useMe, usePages } from "../../api/queries";
-import { readable, shortNumber, When } from "../../ui/format";
+import { api, byId, type Schemas } from "../../api/client";
+import { useAction, useMe } from "../../api/queries";
 import { usePageState } from "../../ui/hooks";
-import { Badge, Card, Rows } from "../../ui/layout";
-import { Menu, MenuItem } from "../../ui/Menu";
-import { Empty, Paged, type Tone } from "../../ui/states";
+import { Card, Rows } from "../../ui/layout";
+import { MenuItem } from "../../ui/Menu";
+import { Empty, Paged } from "../../ui/states";
 import { toast } from "../../ui/toasts";
-import { ChoiceFilter, Filters, NoMatch, SearchFilter } from "./parts";
-
-const statuses: Record<Schemas["Status"], { name: string; tone: Tone }> = {
-  active: { name: "Active", tone: "good" },
-  scheduled: { name: "Scheduled", tone: "accent" },
-  used_up: { name: "Used up", tone: "warn" },
-  expired: { name: "Expired", tone: "warn" },
-  disabled: { name: "Disabled", tone: "plain" },
-  deleted: { name: "Deleted", tone: "bad" },
-};
+import { statuses } from "../links/status";
+import { LinkRow } from "./LinkRow";
+import { ChoiceFilter, Filters, NoMatch, SearchFilter, useAllLinks } from "./parts";
+import { RulingMenu } from "./screening/rulings";
 
 export function AllLinks(): ReactNode {
   const isAdmin = useMe().can("instance:admin");
   const [{ q, status }] = usePageState();
-  const filter = { q: q?.trim() || undefined, status: status as Schemas["Status"] | undefined };
-  const links = usePages(["admin", "links", filter], (cursor, signal) =>
-    call(api.GET("/api/v1/admin/links", { params: { query: { ...filter, cursor } }, signal })),
-  );
+  const links = useAllLinks({ q: q?.trim() || undefined, status: status as Schemas["Status"] | undefined });
   const empty =
     q || status ? (
       <NoMatch title="No link matches" />
@@ -38,9 +27,9 @@ export function AllLinks(): ReactNode {
       <Filters>
         <SearchFilter label="Search all links" />
         <ChoiceFilter name="status" label="Filter by status" any="Not deleted">
-          {Object.entries(statuses).map(([value, { name }]) => (
+          {Object.entries(statuses).map(([value, { label }]) => (
             <option key={value} value={value}>
-              {name}
+              {label}
             </option>
           ))}
         </ChoiceFilter>
@@ -57,48 +46,6 @@ export function AllLinks(): ReactNode {
         )}
       </Paged>
     </Card>
-  );
-}
-
-function LinkRow({ link, children }: { link: Schemas["Link"]; children: ReactNode }): ReactNode {
-  const { name, tone } = statuses[link.status];
-  return (
-    <li className="flex items-center gap-2 px-4 py-3">
-      <div className="min-w-0 flex-1">
-        <div className="flex flex-wrap items-center gap-x-2">
-          <Link
-            to="/links/$id"
-            params={{ id: link.id }}
-            className="wrap-anywhere font-medium hover:underline"
-          >
-            {readable(link.short_url)}
-          </Link>
-          {link.status !== "active" && (
-            <span className="shrink-0">
-              <Badge tone={tone}>{name}</Badge>
-            </span>
-          )}
-        </div>
-        {link.title && (
-          <p dir="auto" className="w-fit max-w-full truncate">
-            {link.title}
-          </p>
-        )}
-        <p className="mt-0.5 truncate text-muted text-xs" title={link.url}>
-          {readable(link.url)}
-        </p>
-      </div>
-      <div className="shrink-0 pl-1 text-right text-muted text-xs">
-        <p>
-          <span className="font-medium text-ink text-sm tabular-nums">{shortNumber(link.clicks)}</span>{" "}
-          {link.clicks === 1 ? "click" : "clicks"}
-        </p>
-        <p className="hidden sm:block">
-          made <When time={link.created_at} />
-        </p>
-      </div>
-      {children}
-    </li>
   );
 }
 
@@ -119,7 +66,7 @@ function LinkActions({ link }: { link: Schemas["Link"] }): ReactNode {
   });
   return (
     <div className="-mr-2 shrink-0">
-      <Menu label={`Actions for ${link.slug}`}>
+      <RulingMenu link={link}>
         {link.status === "deleted" ? (
           <MenuItem icon={<Undo2 />} onSelect={() => restore.mutate()}>
             Restore
@@ -134,7 +81,7 @@ function LinkActions({ link }: { link: Schemas["Link"] }): ReactNode {
             </MenuItem>
           </>
         )}
-      </Menu>
+      </RulingMenu>
     </div>
   );
 }

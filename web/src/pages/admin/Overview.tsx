@@ -9,6 +9,7 @@ import { number, plural, shortNumber, When } from "../../ui/format";
 import { Badge, Card, Row, Rows } from "../../ui/layout";
 import { Empty, Loaded } from "../../ui/states";
 import { toast } from "../../ui/toasts";
+import { AnonymousSwitch } from "./AnonymousSwitch";
 import { Health } from "./Health";
 import { Figure, Figures } from "./parts";
 
@@ -75,6 +76,7 @@ function Access(): ReactNode {
                 {signup ? "Close sign-up" : "Open sign-up"}
               </Button>
             </Row>
+            <AnonymousSwitch />
             <Row title="Signing key" detail="It signs session tokens, and changes by itself every 30 days.">
               <Button onClick={() => setRotating(true)}>Rotate now</Button>
             </Row>

@@ -41,6 +41,7 @@ export function Plans(): ReactNode {
 /** The server gives these out by itself, so they cannot be deleted. */
 const builtIn: Record<string, string | undefined> = {
   unlimited: "For admins and invited users",
+  anonymous: "For links made with no account. Its rates hold for each address.",
   free: "For public sign-ups",
 };
 

@@ -1,5 +1,15 @@
 import { useNavigate } from "@tanstack/react-router";
-import { Ban, History, KeyRound, RotateCcwKey, ShieldOff, Trash2, UserCheck, UserCog } from "lucide-react";
+import {
+  Ban,
+  History,
+  KeyRound,
+  RotateCcwKey,
+  ShieldBan,
+  ShieldOff,
+  Trash2,
+  UserCheck,
+  UserCog,
+} from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { ApiError, api, byId, call, type Schemas } from "../../api/client";
 import { useAction } from "../../api/queries";
@@ -9,11 +19,12 @@ import { Input } from "../../ui/fields";
 import { Menu, MenuDivider, MenuItem } from "../../ui/Menu";
 import { toast } from "../../ui/toasts";
 import { LinkToPassOn, RoleAndPlan } from "./accountParts";
+import { BlockAll } from "./screening/BlockAll";
 import { UserKeys } from "./UserKeys";
 
 export function UserActions({ user, isMe }: { user: Schemas["User"]; isMe: boolean }): ReactNode {
   const navigate = useNavigate();
-  const [dialog, setDialog] = useState<"edit" | "keys" | "reset" | "totp" | "ban" | "erase">();
+  const [dialog, setDialog] = useState<"edit" | "keys" | "reset" | "totp" | "block" | "ban" | "erase">();
   const [resetLink, setResetLink] = useState<string | null>();
   const onClose = (): void => setDialog(undefined);
   const patch = (body: Schemas["UserPatch"], done: string): Promise<void> =>
@@ -64,6 +75,9 @@ export function UserActions({ user, isMe }: { user: Schemas["User"]; isMe: boole
         {!isMe && (
           <>
             <MenuDivider />
+            <MenuItem danger icon={<ShieldBan />} onSelect={() => setDialog("block")}>
+              Block all their links
+            </MenuItem>
             {user.banned ? (
               <MenuItem icon={<UserCheck />} onSelect={() => unban.mutate()}>
                 Lift the ban
@@ -121,6 +135,7 @@ export function UserActions({ user, isMe }: { user: Schemas["User"]; isMe: boole
           </p>
         </FormDialog>
       )}
+      {dialog === "block" && <BlockAll subject="user" value={user.id} name={user.email} onClose={onClose} />}
       {dialog === "ban" && (
         <FormDialog
           title="Ban this user?"

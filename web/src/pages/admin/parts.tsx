@@ -1,8 +1,9 @@
 // What several sections show.
-import { type UseQueryResult, useQuery } from "@tanstack/react-query";
+import { type UseInfiniteQueryResult, type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { api, call, type Schemas } from "../../api/client";
+import { usePages } from "../../api/queries";
 import { Button } from "../../ui/Button";
 import { SearchBox, Select } from "../../ui/fields";
 import { usePageState, useSearchText } from "../../ui/hooks";
@@ -13,6 +14,16 @@ export function usePlans(): UseQueryResult<Schemas["Plan"][]> {
     queryKey: ["admin", "plans"],
     queryFn: async () => (await call(api.GET("/api/v1/admin/plans"))).items,
   });
+}
+
+export function useAllLinks(filter: {
+  q?: string;
+  status?: Schemas["Status"];
+  flag?: Schemas["FlagLevel"];
+}): UseInfiniteQueryResult<Schemas["Link"][]> {
+  return usePages(["admin", "links", filter], (cursor, signal) =>
+    call(api.GET("/api/v1/admin/links", { params: { query: { ...filter, cursor } }, signal })),
+  );
 }
 
 export function Filters({ children }: { children: ReactNode }): ReactNode {

@@ -20,6 +20,7 @@ const labels: Record<string, string | undefined> = {
   max_clicks: "Click limit",
   password_set_at: "Password set",
   signup: "Sign-up open",
+  anonymous: "Anonymous shortening",
   totp: "Two-step login",
   hint: "Key",
   verify: "Verify destinations",

@@ -1,4 +1,5 @@
 // An entry of the audit trail in plain words.
+import { ANONYMOUS_WORKSPACE } from "../../api/anonymous";
 import type { Schemas } from "../../api/client";
 
 type Entry = Schemas["AuditEntry"];
@@ -11,6 +12,8 @@ export const phrases: Record<string, string | undefined> = {
   "instance.setup_link_made": "made a setup link",
   "plan.set": "saved the plan {name}",
   "plan.deleted": "deleted the plan {name}",
+  "list.added": "added to the admins' list",
+  "list.removed": "removed an entry from the admins' list",
   "user.created": "created {account}",
   "user.updated": "changed {account}",
   "user.erased": "erased an account",
@@ -53,6 +56,10 @@ export const phrases: Record<string, string | undefined> = {
   "link.restored": "restored {link}",
   "link.used_up": "closed {link} at its click limit",
   "link.expired": "closed {link} at its expiry",
+  "link.blocked": "blocked {link}",
+  "link.warned": "put a warning on {link}",
+  "link.cleared": "cleared {link}",
+  "link.reports_closed": "closed the reports on {link}",
   "link.shared": "shared the statistics of {link}",
   "link.unshared": "stopped sharing the statistics of {link}",
   "link.erased": "erased {link}",
@@ -63,6 +70,7 @@ export const phrases: Record<string, string | undefined> = {
 export function actorOf(entry: Entry): string {
   if (entry.actor_id) return entry.actor_email ?? "An erased user";
   if (!entry.request_id) return "The system";
+  if (entry.link_id && entry.workspace_id === ANONYMOUS_WORKSPACE) return "Someone with no account";
   // These may come from a command or from someone who is not signed in, and the entry does not say which.
   return /^auth\.|^(user|workspace)\.created$|^member\.added$/.test(entry.kind) ? "Someone" : "A command";
 }

@@ -10,6 +10,7 @@ import { dateTime, plural, readable, When } from "../../ui/format";
 import { PageTitle } from "../../ui/layout";
 import { Loaded, Note } from "../../ui/states";
 import { setDeleted } from "../links/changes";
+import { FlagNote } from "../links/flags";
 import { QrDialog } from "../links/QrDialog";
 import { Marks } from "../links/status";
 import { fetchTitle } from "../links/titles";
@@ -88,6 +89,7 @@ function Details({ link }: { link: Schemas["Link"] }): ReactNode {
           )}
         </Note>
       )}
+      {link.flag && <FlagNote flag={link.flag} />}
       {link.broken && (
         <Note tone="warn">
           This link has been broken since {dateTime(link.broken.since)}: its destination {link.broken.reason}.

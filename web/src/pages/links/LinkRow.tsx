@@ -5,6 +5,7 @@ import type { Schemas } from "../../api/client";
 import { CopyButton } from "../../ui/Button";
 import { plural, readable, shortNumber, When } from "../../ui/format";
 import { Badge } from "../../ui/layout";
+import { FlagLine } from "./flags";
 import { LinkMenu } from "./LinkMenu";
 import { Sparkline } from "./Sparkline";
 import { Marks } from "./status";
@@ -75,6 +76,7 @@ export function LinkRow({ link, days, isTicked, onTick }: Props): ReactNode {
             <span title={link.tags.join(", ")}>+{link.tags.length - MAX_TAGS}</span>
           )}
         </div>
+        <FlagLine flag={link.flag} />
       </div>
       <span className="hidden w-24 shrink-0 text-right text-muted text-xs lg:block">
         <When time={link.created_at} />

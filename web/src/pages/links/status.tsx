@@ -4,6 +4,7 @@ import type { Schemas } from "../../api/client";
 import { dateTime, plural } from "../../ui/format";
 import { Badge } from "../../ui/layout";
 import type { Tone } from "../../ui/states";
+import { levels } from "./flags";
 
 export const statuses: Record<Schemas["Status"], { label: string; tone: Tone }> = {
   active: { label: "Active", tone: "good" },
@@ -11,12 +12,22 @@ export const statuses: Record<Schemas["Status"], { label: string; tone: Tone }> 
   expired: { label: "Expired", tone: "warn" },
   used_up: { label: "Used up", tone: "warn" },
   disabled: { label: "Disabled", tone: "plain" },
+  blocked: levels.blocked,
   deleted: { label: "Deleted", tone: "bad" },
 };
 
+/** Nothing, for a link that is active and has no warning. */
+export function StatusBadges({ link: { status, flag } }: { link: Schemas["Link"] }): ReactNode {
+  return (
+    <>
+      {status !== "active" && <Badge tone={statuses[status].tone}>{statuses[status].label}</Badge>}
+      {flag?.level === "warned" && <Badge tone={levels.warned.tone}>{levels.warned.label}</Badge>}
+    </>
+  );
+}
+
 /** What sets a link apart from one that simply redirects. */
 export function Marks({ link }: { link: Schemas["Link"] }): ReactNode {
-  const { label, tone } = statuses[link.status];
   const marks = [
     [KeyRound, link.has_password && "Has a password"],
     [Split, link.rules.length > 0 && plural(link.rules.length, "rule")],
@@ -25,7 +36,7 @@ export function Marks({ link }: { link: Schemas["Link"] }): ReactNode {
   ] as const;
   return (
     <>
-      {link.status !== "active" && <Badge tone={tone}>{label}</Badge>}
+      <StatusBadges link={link} />
       {link.domain_removed && <Badge tone="bad">Domain removed</Badge>}
       {link.broken && (
         <span title={`Its destination ${link.broken.reason}.`}>

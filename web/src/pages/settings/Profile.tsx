@@ -112,6 +112,21 @@ const remedies: Partial<Record<Schemas["NoticeTopic"], ReactNode>> = {
       This workspace's broken links
     </Link>
   ),
+  blocked_links: (
+    <Link to="/" search={{ status: "blocked" }} className={remedy}>
+      This workspace's blocked links
+    </Link>
+  ),
+  reports: (
+    <Link to="/admin/$section" params={{ section: "reports" }} className={remedy}>
+      The review queue
+    </Link>
+  ),
+  feeds: (
+    <Link to="/admin/$section" params={{ section: "screening" }} className={remedy}>
+      The threat feeds
+    </Link>
+  ),
   webhooks: (
     <Link to="/settings/$section" params={{ section: "webhooks" }} className={remedy}>
       This workspace's webhooks
@@ -129,8 +144,8 @@ function Notices(): ReactNode {
         query={notices}
         empty={
           <Empty icon={<Bell />} title="No notices">
-            Links that are broken or will soon expire, webhooks that were turned off, limits and changes to
-            your security show here.
+            Links that are broken, blocked or will soon expire, webhooks that were turned off, limits and
+            changes to your security show here.
           </Empty>
         }
       >

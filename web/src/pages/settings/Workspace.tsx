@@ -1,5 +1,6 @@
 import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
+import { ANONYMOUS_WORKSPACE } from "../../api/anonymous";
 import { api, call } from "../../api/client";
 import { useMe, usePages } from "../../api/queries";
 import { enter } from "../../shell/session";
@@ -18,7 +19,8 @@ import { UtmPresets } from "./UtmPresets";
 
 export function Workspace(): ReactNode {
   const { workspace, can } = useMe();
-  const isChangeable = can("workspace:manage") && workspace.name !== "default";
+  const isChangeable =
+    can("workspace:manage") && workspace.name !== "default" && workspace.id !== ANONYMOUS_WORKSPACE;
   const rename = (close: () => void): ReactNode => (
     <FormDialog
       title="Rename the workspace"

@@ -7,15 +7,17 @@ export function Screen({
   title,
   lead,
   footer,
+  wide,
   children,
 }: {
   title: string;
   lead?: ReactNode;
   footer?: ReactNode;
+  wide?: boolean;
   children: ReactNode;
 }): ReactNode {
   return (
-    <main className="mx-auto flex max-w-sm flex-col gap-5 px-4 pt-[12vh] pb-12">
+    <main className={`mx-auto flex flex-col gap-5 px-4 pt-[12vh] pb-12 ${wide ? "max-w-xl" : "max-w-sm"}`}>
       <title>{`${title} · Brevi`}</title>
       <div className="flex flex-col items-center gap-2 text-center">
         <img src={logo} alt="Brevi" className="mb-2 size-10" />
