@@ -2,6 +2,7 @@
 
 use std::io::{ErrorKind, Read, Write};
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -9,10 +10,11 @@ use hdrhistogram::Histogram;
 use memchr::memmem::Finder;
 use mio::net::TcpStream;
 use mio::{Events, Interest, Poll, Token};
+use rustls::{ClientConfig, ClientConnection};
 
 use crate::machine;
 
-const CONNECTIONS: usize = 64;
+pub const CONNECTIONS: usize = 64;
 const PATIENCE: Duration = Duration::from_secs(30);
 
 pub trait Workload {
@@ -23,6 +25,9 @@ pub trait Workload {
     /// Whether the requests ask the server to close the connection.
     fn closes(&self) -> bool {
         false
+    }
+    fn tls(&self) -> Option<Arc<ClientConfig>> {
+        None
     }
 }
 
@@ -37,6 +42,7 @@ pub struct Turn {
 
 struct Connection {
     stream: TcpStream,
+    tls: Option<Box<ClientConnection>>,
     received: Vec<u8>,
     request: usize,
     sent_at: Instant,
@@ -93,6 +99,14 @@ pub fn run(address: SocketAddr, workload: &mut impl Workload, duration: Duration
     })
 }
 
+fn send_records(tls: &mut ClientConnection, stream: &mut TcpStream) -> Result<()> {
+    while tls.wants_write() {
+        tls.write_tls(stream)
+            .or_else(|error| if error.kind() == ErrorKind::WouldBlock { Ok(0) } else { Err(error) })?;
+    }
+    Ok(())
+}
+
 impl<W: Workload> Run<'_, W> {
     fn send(&mut self, slot: usize, used: Option<Connection>, now: Instant) -> Result<Option<Connection>> {
         self.request.clear();
@@ -106,9 +120,16 @@ impl<W: Workload> Run<'_, W> {
                 // On loopback the handshake is over when `connect` returns.
                 let mut stream = TcpStream::connect(self.address)?;
                 self.poll.registry().register(&mut stream, Token(slot), Interest::READABLE)?;
-                Connection { stream, received: Vec::new(), request, sent_at: now }
+                let tls = self.workload.tls().map(|config| {
+                    anyhow::Ok(Box::new(ClientConnection::new(config, "localhost".try_into()?)?))
+                });
+                Connection { stream, tls: tls.transpose()?, received: Vec::new(), request, sent_at: now }
             }
         };
+        if let Some(tls) = &mut connection.tls {
+            tls.writer().write_all(&self.request)?;
+            return send_records(tls, &mut connection.stream).map(|()| Some(connection));
+        }
         while let Err(error) = connection.stream.write_all(&self.request) {
             ensure!(error.kind() == ErrorKind::WouldBlock && now.elapsed() < PATIENCE, error);
         }
@@ -119,7 +140,18 @@ impl<W: Workload> Run<'_, W> {
     fn receive(&self, connection: &mut Connection, buffer: &mut [u8]) -> Result<bool> {
         match connection.stream.read(buffer) {
             Ok(0) => bail!("the server closed a connection"),
-            Ok(length) => connection.received.extend_from_slice(&buffer[..length]),
+            Ok(length) => match &mut connection.tls {
+                None => connection.received.extend_from_slice(&buffer[..length]),
+                Some(tls) => {
+                    let mut records = &buffer[..length];
+                    while !records.is_empty() {
+                        tls.read_tls(&mut records)?;
+                        let plain = tls.process_new_packets()?.plaintext_bytes_to_read();
+                        tls.reader().take(plain as u64).read_to_end(&mut connection.received)?;
+                    }
+                    send_records(tls, &mut connection.stream)?;
+                }
+            },
             Err(error) if error.kind() == ErrorKind::WouldBlock => return Ok(false),
             Err(error) => bail!(error),
         }

@@ -1,8 +1,10 @@
 //! Brevi's benchmarks. The server and its database get one core, and the load gets another.
 
 mod accounts;
+mod backups;
 mod cluster;
 mod creates;
+mod grpc;
 mod history;
 mod lists;
 mod load;
@@ -15,6 +17,7 @@ mod services;
 mod site;
 mod smart;
 mod stats;
+mod tls;
 mod traffic;
 
 use anyhow::Result;
@@ -46,6 +49,12 @@ enum Benchmark {
     Lists,
     /// A feed of 1,000,000 entries: creates, memory, and a rescan of 1,000,000 links under redirects
     Screening,
+    /// Redirects over TLS, beside nginx over TLS
+    Tls,
+    /// Visits and creates over gRPC, beside HTTP/1.1
+    Grpc,
+    /// A backup and a restore of 1,000,000 links with 10,000,000 clicks
+    Backup,
     /// Logins, key checks and the admins' lists, with 100,000 users
     Accounts,
     /// Statistics of a link with 1,000,000 clicks, beside a row-per-click SQLite table
@@ -102,6 +111,9 @@ fn main() -> Result<()> {
         Benchmark::Million => redirects::million(&options),
         Benchmark::Accounts => accounts::run(&options),
         Benchmark::Screening => screening::run(&options),
+        Benchmark::Tls => tls::run(&options),
+        Benchmark::Grpc => grpc::run(&options),
+        Benchmark::Backup => backups::run(&options),
         Benchmark::Lists => lists::run(&options),
         Benchmark::Stats => stats::beside_rows(&options),
         Benchmark::BigLink => stats::big_link(&options),

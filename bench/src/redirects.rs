@@ -36,9 +36,7 @@ fn race(options: &Options, site: &Site, links: &[Link], kind: Kind) -> Result<()
     let earlier = site.counted();
     let (nginx, brevi) = (Nginx::start(links)?, &site.server);
     let (mut for_nginx, mut for_brevi) = (Visits::new(kind, links), Visits::new(kind, links));
-    for_brevi.unvisited = Some(0..links.len());
-    let cold = load::run(brevi.address, &mut for_brevi, Duration::from_secs(600))?;
-    for_brevi.unvisited = None;
+    let cold = for_brevi.warm(brevi.address)?;
     println!(" cold cache: {:.0}/s for each link's first visit", rounds::rate(&cold));
 
     let (turn, mut backlog) = (Duration::from_secs(options.seconds), 0);

@@ -74,9 +74,7 @@ pub fn run(options: &Options) -> Result<()> {
     let (visited, api) = (&links[1000..101_000], site.api());
     let nginx = Nginx::start(visited)?;
     let mut visits = Visits::new(Kind::Steady, visited);
-    visits.unvisited = Some(0..visited.len());
-    load::run(site.server.address, &mut visits, Duration::from_secs(600))?;
-    visits.unvisited = None;
+    visits.warm(site.server.address)?;
     let is_rescanning = || api.get(SCREENING).json(200)["rescanning"] == true;
     let mut turns: [[Vec<Turn>; 2]; 2] = Default::default();
     let mut round = |rescans: bool| {

@@ -1,11 +1,15 @@
 //! Made-up links and visitors, the same in every run.
 
 use std::io::Write;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
 
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
+use rustls::ClientConfig;
 
-use crate::load::Workload;
+use crate::load::{self, Turn, Workload};
 use crate::site::Link;
 
 /// A destination of 40 to 150 bytes, like those that people shorten.
@@ -115,6 +119,7 @@ pub struct Visits {
     random: SmallRng,
     /// The links that have yet to be visited once, in order.
     pub unvisited: Option<std::ops::Range<usize>>,
+    tls: Option<Arc<ClientConfig>>,
 }
 
 impl Visits {
@@ -142,7 +147,19 @@ impl Visits {
         };
         let in_hex = links.iter().filter_map(|link| u32::from_str_radix(&link.slug, 16).ok()).collect();
         let links = Pool::of(links.iter().map(|link| format!("{} {} {}", link.slug, link.host, link.url)));
-        Self { kind, links, headers, in_hex, random, unvisited: None }
+        Self { kind, links, headers, in_hex, random, unvisited: None, tls: None }
+    }
+
+    pub fn over(self, tls: Arc<ClientConfig>) -> Self {
+        Self { tls: Some(tls), ..self }
+    }
+
+    /// Visits each link once.
+    pub fn warm(&mut self, address: SocketAddr) -> anyhow::Result<Turn> {
+        self.unvisited = Some(0..self.links());
+        let turn = load::run(address, self, Duration::from_secs(600));
+        self.unvisited = None;
+        turn
     }
 
     pub fn links(&self) -> usize {
@@ -195,6 +212,10 @@ impl Workload for Visits {
                 .is_some_and(|rest| rest.starts_with(b"\r"))
         };
         head.starts_with(b"HTTP/1.1 302") && memchr::memchr_iter(b'\n', &head[..head.len() - 3]).any(names)
+    }
+
+    fn tls(&self) -> Option<Arc<ClientConfig>> {
+        self.tls.clone()
     }
 
     fn closes(&self) -> bool {

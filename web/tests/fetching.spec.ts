@@ -127,11 +127,11 @@ test("a title is fetched for a new link or an old one, but never over a written 
 test("a broken link is marked, told of, filtered by and mended", async ({ site, page, admin, remote }) => {
   remote.statuses.set("/gone", 404);
   const { id } = await site.call(admin, "POST", "/links", { url: `${remote.url}/gone` });
-  await site.call(admin, "POST", "/links", { url: `${remote.url}/there` });
   await site.call(admin, "PUT", "/workspace/settings", { fetch_titles: false, check_links: true });
   await expect
     .poll(async () => (await site.call(admin, "GET", "/me/notices")).items, { timeout: 60_000 })
     .toContainEqual(expect.objectContaining({ topic: "broken_links" }));
+  await site.call(admin, "POST", "/links", { url: `${remote.url}/there` });
   await page.goto(`${site.url}/dashboard/settings/profile`);
   await region(page, "Notices").getByRole("link", { name: "broken links" }).click();
   await expect(rows(page)).toHaveText([/\/gone.*Broken/]);

@@ -14,7 +14,7 @@ test("an admin sees which services are down, and what that means", async ({ page
   const rows = page.getByRole("region", { name: "Health" }).getByRole("listitem");
   await expect(rows).toContainText([
     /Server.*Degraded/,
-    /Database.*Connected/,
+    /Database.*Answers in [\d.]+ ms.*Connected/,
     /Valkey.*its own rate limits.*Unreachable/,
     /RabbitMQ.*straight to the database.*Unreachable/,
   ]);

@@ -8,13 +8,17 @@ import { Loaded } from "../../ui/states";
 
 type Condition = "up" | "lagging" | "down";
 
+type Service = "database" | "valkey" | "rabbitmq" | `replica-${number}`;
+
 interface Report {
   status: "ok" | "degraded" | "stopping";
   database: Condition;
   breaker?: "closed" | "open";
-  replicas?: Condition[];
+  /** Left out, with all that follows, while the database cannot say who is an admin. */
+  latency_ms?: Record<string, number | null>;
   valkey?: Condition;
   rabbitmq?: Condition;
+  [replica: `replica-${number}`]: Condition;
 }
 
 /** A node that is unwell answers 503 with its report, which `send` would take for a failure. */
@@ -37,18 +41,19 @@ const conditions = {
   down: ["bad", "Unreachable"],
 } as const;
 
-/** Each service that the node has, its condition, and what it means when that is not `up`. */
-function servicesOf(report: Report): [string, Condition | undefined, string][] {
+/** The key and the name of each service that the node may have, and what it means when that is not `up`. */
+function servicesOf(report: Report): [Service, string, string][] {
   const breaker = report.breaker === "open" ? " Its calls failed or were slow, so they are paused." : "";
+  const replicas = Object.keys(report).filter((key) => key.startsWith("replica-"));
   return [
-    ["Database", report.database, `Only cached links redirect.${breaker}`],
-    ...(report.replicas ?? []).map((condition, index): [string, Condition, string] => [
+    ["database", "Database", `Only cached links redirect.${breaker}`],
+    ...replicas.map((_, index): [Service, string, string] => [
+      `replica-${index + 1}`,
       `Replica ${index + 1}`,
-      condition,
       "The primary answers in its place.",
     ]),
-    ["Valkey", report.valkey, "Lookups go to the database, and each node counts its own rate limits."],
-    ["RabbitMQ", report.rabbitmq, "Clicks go straight to the database, and events wait."],
+    ["valkey", "Valkey", "Lookups go to the database, and each node counts its own rate limits."],
+    ["rabbitmq", "RabbitMQ", "Clicks go straight to the database, and events wait."],
   ];
 }
 
@@ -69,18 +74,24 @@ export function Health({ waitingMail }: { waitingMail: number | undefined }): Re
                 <Badge tone={statuses[report.status][0]}>{statuses[report.status][1]}</Badge>
               )}
             </Row>
-            {servicesOf(report).map(
-              ([name, condition, effect]) =>
+            {servicesOf(report).map(([key, name, effect]) => {
+              const [condition, latency] = [report[key], report.latency_ms?.[key]?.toFixed(1)];
+              return (
                 condition && (
-                  <Row key={name} title={name} detail={condition === "up" ? undefined : effect}>
+                  <Row
+                    key={name}
+                    title={name}
+                    detail={condition === "up" ? latency && `Answers in ${latency} ms.` : effect}
+                  >
                     {health.error ? (
                       <Badge>Unknown</Badge>
                     ) : (
                       <Badge tone={conditions[condition][0]}>{conditions[condition][1]}</Badge>
                     )}
                   </Row>
-                ),
-            )}
+                )
+              );
+            })}
             {hasMail === false && (
               <Row
                 title="Mail"

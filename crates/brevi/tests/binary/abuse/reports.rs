@@ -26,7 +26,8 @@ fn reports_wait_for_an_admin(store: Store) {
     for url in [text(&one, "short_url").replace("one", "none"), "https://elsewhere.example/one".into()] {
         report("203.0.113.2", &json!({"short_url": url}), "").refusal(404, "NOT_FOUND");
     }
-    assert_eq!((0..21).map(|_| report("203.0.113.3", &two, "").status).last(), Some(429));
+    (0..20).for_each(|_| assert_eq!(report("203.0.113.3", &two, "").status, 204));
+    report("203.0.113.3", &two, "").refusal(429, "RATE_LIMITED");
 
     let queue = items(&site.api, QUEUE);
     assert_eq!(
