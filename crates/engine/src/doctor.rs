@@ -57,7 +57,10 @@ impl Checkup {
         if let Some(files) = &config.tls.files {
             let outcome = Certificate::read(files)
                 .map_err(|error| error.message)
-                .and_then(|certificate| validity(certificate.ends_at, config));
+                .and_then(|certificate| match config.base_url.host() {
+                    host if certificate.covers(host) => validity(certificate.ends_at, config),
+                    host => Err(format!("it is not for {host}")),
+                });
             self.note(
                 "certificate",
                 outcome,
@@ -80,7 +83,7 @@ impl Checkup {
                 "check the host, port and password in BREVI_SMTP_URL",
             );
         }
-        match config.backups.as_ref().map(|schedule| (schedule.backups().pop(), schedule.every)) {
+        match config.backups.as_ref().map(|schedule| (schedule.backups(config.clock.now()).pop(), schedule.every)) {
             None => self.warn(
                 "backups",
                 "none are scheduled; set BREVI_BACKUP_DIR, or run `brevi backup` from a timer",
@@ -170,6 +173,14 @@ impl Engine {
                 )),
                 "",
             );
+        }
+        for host in if self.config.tls.acme.is_some() { self.hosts_to_certify(sql)? } else { Default::default() } {
+            let ends_at = sql.value("SELECT ends_at FROM certificates WHERE host = $1", &[host.as_str().into()])?;
+            let outcome = ends_at.ok_or("there is none yet".into()).and_then(|end| validity(end, &self.config));
+            if outcome.is_err() {
+                let cure = "run a server with the role `all` or `worker`, and read its log";
+                checkup.note(&format!("certificate of {host}"), outcome, cure);
+            }
         }
         let failures = [
             ("SELECT 'feed ' || name, error FROM feeds", "correct it in BREVI_THREAT_FEEDS"),

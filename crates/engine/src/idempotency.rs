@@ -115,7 +115,7 @@ impl Engine {
         sql.execute(
             "INSERT INTO idempotent_replies (key_hash, request_hash, created_at, reply) VALUES ($1, $2, $3, $4)
              ON CONFLICT (key_hash) DO UPDATE SET request_hash = $2, created_at = $3, reply = $4",
-            &values![&attempt.key_hash[..], &attempt.request_hash[..], self.clock().now(), self.codec.encode_record(&reply)?.as_str()],
+            &values![&attempt.key_hash[..], self.request_mark(&attempt).as_bytes(), self.clock().now(), self.codec.encode_record(&reply)?.as_str()],
         )?;
         Ok(reply)
     }
@@ -134,12 +134,17 @@ impl Engine {
         self.replay::<()>(Attempt::new(caller, &"another request")?).await.map(drop)
     }
 
+    /// Keyed, so that a backup cannot confirm a guess at what was asked.
+    fn request_mark(&self, attempt: &Attempt) -> String {
+        self.derive("request", &attempt.request_hash)
+    }
+
     /// The reply that is stored for `attempt`. It is an error if its key was used for something else.
     fn earlier_reply<T: Replayable>(&self, sql: &Sql, attempt: &Attempt) -> Result<Option<T>> {
         let earlier = sql.optional(
             "SELECT request_hash, reply FROM idempotent_replies WHERE key_hash = $1 AND created_at > $2",
             &values![&attempt.key_hash[..], self.clock().now().minus(LIFETIME)],
-            |row| Ok((row.get::<&[u8]>(0)? == attempt.request_hash, row.get::<Option<String>>(1)?)),
+            |row| Ok((row.get::<&[u8]>(0)? == self.request_mark(attempt).as_bytes(), row.get::<Option<String>>(1)?)),
         )?;
         let conflict = match earlier {
             None => return Ok(None),

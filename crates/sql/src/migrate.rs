@@ -68,6 +68,13 @@ pub(crate) fn version(sql: &Sql, schema: &Schema) -> Result<i64, Error> {
     Ok(sql.value(&format!("SELECT version FROM {}_schema", schema.name), &[])?.unwrap_or(0))
 }
 
+impl Schema {
+    /// Whether [`migrate`] would change it.
+    pub fn is_behind(&self, sql: &Sql) -> Result<bool, Error> {
+        Ok(!sql.has_table(&format!("{}_schema", self.name))? || version(sql, self)? < self.migrations.len() as i64)
+    }
+}
+
 fn missing_migrations(sql: &Sql, schema: &Schema) -> Result<&'static [&'static str], Error> {
     sql.0.define(&format!("CREATE TABLE IF NOT EXISTS {}_schema (version INTEGER NOT NULL)", schema.name))?;
     let (found, known) = (version(sql, schema)?, schema.migrations.len() as i64);

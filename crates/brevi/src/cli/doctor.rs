@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
-use brevi_engine::{Checkup, Config, Engine, Finding, Verdict};
+use brevi_engine::{Checkup, Code, Config, Engine, Error, Finding, Verdict};
 use rustix::fs::{Access, access};
 use rustix::process::{Resource, getrlimit};
 
@@ -24,11 +24,14 @@ pub async fn run(settings: &Settings) -> Result<ExitCode> {
         "check BREVI_DATA_DIR and who owns it"
     };
     let open = async {
-        Ok::<_, brevi_engine::Error>(if config.storage.exists().await? {
-            Some(Engine::open(config).await?)
-        } else {
-            None
-        })
+        if !config.storage.exists().await? {
+            return Ok(None);
+        }
+        if config.storage.is_behind().await? {
+            let advice = "it is from an older release, or lacks its clicks; back it up, and `brevi serve` brings it up to date";
+            return Err(Error::new(Code::Conflict, advice));
+        }
+        Engine::open(config).await.map(Some)
     };
     match open.await {
         Ok(None) => checkup.warn(
@@ -56,7 +59,13 @@ async fn examine_machine(settings: &Settings, checkup: &mut Checkup) {
     for (subject, folder) in
         [("data folder", Some(&settings.data_dir)), ("backup folder", settings.backup_dir.as_ref())]
     {
-        let Some((folder, facts)) = folder.and_then(|folder| Some((folder, folder.metadata().ok()?))) else {
+        let Some(folder) = folder else { continue };
+        let Ok(facts) = folder.metadata() else {
+            let whole = std::path::absolute(folder).unwrap_or_default();
+            let parent = whole.ancestors().find(|parent| parent.exists());
+            if !parent.is_some_and(|parent| parent.is_dir() && access(parent, Access::WRITE_OK).is_ok()) {
+                checkup.note(subject, Err::<&str, _>("it cannot be made".into()), "make it, and give it to this user");
+            }
             continue;
         };
         let free = rustix::fs::statvfs(folder).map_or(0, |disk| (disk.f_bavail * disk.f_frsize) >> 20);

@@ -43,7 +43,10 @@ pub fn has_too_many_items(frame: &[u8]) -> bool {
         #[prost(message, repeated, tag = 1)]
         requests: Vec<()>,
     }
-    Batch::decode(frame.get(5..).unwrap_or_default()).is_ok_and(|batch| batch.requests.len() > MAX_BULK_LINKS)
+    // What is read before a fault counts too, since the fault may lie past the end of the first message.
+    let mut batch = Batch::default();
+    let _ = batch.merge(frame.get(5..).unwrap_or_default());
+    batch.requests.len() > MAX_BULK_LINKS
 }
 
 impl TryFrom<pb::CreateShortUrlRequest> for NewLink {

@@ -40,7 +40,7 @@ impl<T: Parse> Parse for Option<T> {
 
 impl<T: Parse> Parse for Vec<T> {
     fn parse(text: &str) -> Result<Self, String> {
-        text.split(',').map(str::trim).filter(|item| !item.is_empty()).map(T::parse).collect()
+        text.split([',', '\n']).map(str::trim).filter(|item| !item.is_empty()).map(T::parse).collect()
     }
 }
 

@@ -1,5 +1,8 @@
 //! Sends a sample of traces to an OpenTelemetry collector.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use anyhow::{Context as _, Result};
 use hyper::HeaderMap;
 use opentelemetry::propagation::{Extractor, TextMapPropagator};
@@ -8,7 +11,8 @@ use opentelemetry::{Context, KeyValue, global};
 use opentelemetry_otlp::{SpanExporter, WithExportConfig, WithHttpConfig};
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::propagation::TraceContextPropagator;
-use opentelemetry_sdk::trace::{Sampler, SdkTracerProvider};
+use opentelemetry_sdk::error::OTelSdkResult;
+use opentelemetry_sdk::trace::{self, Sampler, SdkTracerProvider, SpanData};
 
 use crate::settings::Settings;
 
@@ -18,6 +22,24 @@ pub struct Exporter(SdkTracerProvider);
 impl Drop for Exporter {
     fn drop(&mut self) {
         let _ = self.0.shutdown_with_timeout(std::time::Duration::from_secs(2));
+    }
+}
+
+/// An exporter, and whether its last export failed. It logs the first failure of each run of them.
+#[derive(Debug)]
+struct Watched(SpanExporter, AtomicBool);
+
+impl trace::SpanExporter for Watched {
+    async fn export(&self, spans: Vec<SpanData>) -> OTelSdkResult {
+        let outcome = self.0.export(spans).await;
+        if !self.1.swap(outcome.is_err(), Relaxed) && outcome.is_err() {
+            tracing::warn!("the collector does not take traces; check BREVI_OTLP_URL and BREVI_OTLP_HEADERS");
+        }
+        outcome
+    }
+
+    fn set_resource(&mut self, resource: &Resource) {
+        self.0.set_resource(resource);
     }
 }
 
@@ -31,9 +53,10 @@ pub fn start(settings: &Settings) -> Result<Option<Exporter>> {
     let headers = settings.otlp_headers.iter().map(header).collect::<Option<_>>();
     let headers = headers.context("BREVI_OTLP_HEADERS is not valid: it must list NAME=VALUE pairs")?;
     let provider = SdkTracerProvider::builder()
-        .with_batch_exporter(
+        .with_batch_exporter(Watched(
             SpanExporter::builder().with_http().with_endpoint(endpoint).with_headers(headers).build()?,
-        )
+            false.into(),
+        ))
         .with_sampler(Sampler::ParentBased(
             Sampler::TraceIdRatioBased(1.0 / settings.trace_one_in.0 as f64).into(),
         ))

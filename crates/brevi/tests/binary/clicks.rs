@@ -15,7 +15,7 @@ fn every_redirect_on_every_server_is_counted_once(store: Store) {
     assert_eq!(site.visit("/b").0, 404);
     wait_until("the buffer to empty", || site.api.metric("brevi_clicks_buffered") == 0);
     site.wait_for_clicks(&link, 800);
-    let counters = ["redirects", "clicks_stored", "clicks_dropped"]
+    let counters = ["clicks_accepted", "clicks_stored", "clicks_dropped"]
         .map(|name| site.api.metric(&format!("brevi_{name}_total")));
     assert_eq!(counters, [401, 401, 0]);
     assert!(site.read(&link)["last_click_at"].is_string());

@@ -66,7 +66,7 @@ impl Engine {
             let failures = message::failures(&delivery.properties).saturating_add(1);
             let next = if failures < MAX_FAILURES { queue } else { Queue::Dead };
             let again = Message::work(queue, message::id(&delivery.properties), delivery.data.clone());
-            broker.publish(&[again.failed(next, failures, &reason)]).await?;
+            broker.publish(&[again.failed(next, failures, &reason, &delivery.properties)]).await?;
             if next == Queue::Dead {
                 tracing::error!("a message of the {} queue is now a dead letter: {reason}", queue.as_str());
             }

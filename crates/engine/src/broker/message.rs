@@ -58,8 +58,11 @@ impl Message {
     }
 
     /// The message again, to `route`, with its failures so far and the reason for the last.
-    pub(super) fn failed(self, route: Queue, failures: u32, reason: &str) -> Self {
+    pub(super) fn failed(self, route: Queue, failures: u32, reason: &str, before: &BasicProperties) -> Self {
         let mut headers = FieldTable::default();
+        if let Some(trace) = header(before, "traceparent") {
+            headers.insert("traceparent".into(), trace.clone());
+        }
         headers.insert(FAILURES.into(), AMQPValue::LongUInt(failures));
         headers.insert(REASON.into(), AMQPValue::LongString(reason.into()));
         Self { route: Route::Queue(route), properties: self.properties.with_headers(headers), ..self }

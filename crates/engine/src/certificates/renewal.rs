@@ -18,6 +18,10 @@ const ORDER_PATIENCE: Duration = Duration::from_secs(180);
 const FIRST_PAUSE: Duration = Duration::from_secs(60);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4 * 3600);
 
+fn hosts(sql: &Sql, statement: &str) -> Result<HashSet<String>> {
+    Ok(HashSet::from_iter(sql.all(statement, &[], |row| row.get(0))?))
+}
+
 impl Engine {
     pub(crate) async fn renew_certificates(self: Arc<Self>) -> Result<()> {
         let Some(acme) = &self.config.tls.acme else { return Ok(()) };
@@ -36,17 +40,18 @@ impl Engine {
 
     /// The hosts that lack a row, and those that should no longer have one.
     fn certificate_changes(&self, sql: &Sql) -> Result<[Vec<String>; 2]> {
-        let hosts = |statement| sql.all(statement, &[], |row| row.get::<String>(0)).map(HashSet::from_iter);
-        let mut wanted = hosts("SELECT host FROM domains WHERE status = 'active' AND host IS NOT NULL")?;
-        if self.config.tls.files.is_none() {
-            let own = [self.base_url(), self.admin_url()].map(|url| url.host().to_owned());
-            wanted.extend(
-                own.into_iter()
-                    .filter(|host| host.contains('.') && host.parse::<std::net::IpAddr>().is_err()),
-            );
-        }
-        let held = hosts("SELECT host FROM certificates")?;
+        let (wanted, held) = (self.hosts_to_certify(sql)?, hosts(sql, "SELECT host FROM certificates")?);
         Ok([wanted.difference(&held), held.difference(&wanted)].map(|hosts| hosts.cloned().collect()))
+    }
+
+    pub(crate) fn hosts_to_certify(&self, sql: &Sql) -> Result<HashSet<String>> {
+        let mut wanted = hosts(sql, "SELECT host FROM domains WHERE status = 'active' AND host IS NOT NULL")?;
+        let own = [self.base_url(), self.admin_url()].map(|url| url.host().to_owned());
+        wanted.extend(own.into_iter().filter(|host| host.contains('.') && host.parse::<std::net::IpAddr>().is_err()));
+        if self.config.tls.files.is_some() {
+            wanted.remove(self.base_url().host());
+        }
+        Ok(wanted)
     }
 
     fn plan_certificates(&self, sql: &Sql) -> Result<()> {

@@ -50,6 +50,9 @@ fn listed(sql: &Sql) -> Result<Vec<(String, Time)>> {
 
 /// Says that this process seals with its current key.
 pub(crate) fn enlist(sql: &Sql, keyring: &Keyring, now: Time) -> Result<()> {
+    // Nobody speaks for a key while it is the only one, so a new key gives the others time to be spoken for.
+    let wake = "UPDATE encryption_keys SET seen_at = $2 WHERE NOT EXISTS (SELECT 1 FROM encryption_keys WHERE id = $1)";
+    sql.execute(wake, &values![keyring.current(), now])?;
     let upsert = "INSERT INTO encryption_keys (id, seen_at) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET seen_at = $2";
     Ok(sql.execute(upsert, &values![keyring.current(), now]).map(drop)?)
 }

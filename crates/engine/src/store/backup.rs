@@ -23,18 +23,19 @@ pub struct BackupSchedule {
 }
 
 impl BackupSchedule {
-    /// Those that the schedule has made, oldest first. Other files in the folder are never touched.
-    pub(crate) fn backups(&self) -> Vec<(Time, PathBuf)> {
+    /// Those that the schedule has made, oldest first, up to `now`. Other files in the folder are never touched.
+    pub(crate) fn backups(&self, now: Time) -> Vec<(Time, PathBuf)> {
         let dated = self.folder.read_dir().into_iter().flatten().flatten().filter_map(|file| {
             let time = DateTime::strptime(NAME, file.file_name().to_str()?).ok()?;
             Some((TimeZone::UTC.to_timestamp(time).ok()?.into(), file.path()))
         });
-        let mut backups = Vec::from_iter(dated);
+        let mut backups = Vec::from_iter(dated.filter(|(time, _)| *time <= now));
         backups.sort();
         backups
     }
 
-    fn prune(&self) -> std::io::Result<()> {
+    /// Those from before the instance was `made_at` are of another, such as one whose data folder was lost.
+    fn prune(&self, made_at: Time, now: Time) -> std::io::Result<()> {
         for file in self.folder.read_dir()?.flatten() {
             if file.file_name().to_string_lossy().starts_with(backup::UNFINISHED)
                 && file.metadata()?.modified()?.elapsed().is_ok_and(|age| age > DAY)
@@ -42,7 +43,8 @@ impl BackupSchedule {
                 std::fs::remove_file(file.path())?;
             }
         }
-        self.backups().iter().rev().skip(self.kept).try_for_each(|(_, path)| std::fs::remove_file(path))
+        let own = self.backups(now).into_iter().filter(|(time, _)| time.second() >= made_at.second());
+        own.rev().skip(self.kept).try_for_each(|(_, path)| std::fs::remove_file(path))
     }
 }
 
@@ -76,15 +78,16 @@ pub(super) fn before_migration(folder: &Path) -> PathBuf {
 impl Engine {
     pub(crate) async fn back_up_if_due(self: Arc<Self>) -> Result<()> {
         let (Some(schedule), now) = (&self.config.backups, self.clock().now()) else { return Ok(()) };
-        if schedule.backups().iter().any(|(time, _)| *time <= now && now < time.plus(schedule.every)) {
+        if schedule.backups(now).iter().any(|(time, _)| now < time.plus(schedule.every)) {
             return Ok(());
         }
         create_private(&schedule.folder)?;
         let file = schedule.folder.join(Timestamp::from(now).strftime(NAME).to_string());
         self.config.storage.back_up(file.clone()).await?;
         tracing::info!("backed up to {}", file.display());
+        let made_at = self.read(|_, sql| Ok(sql.value("SELECT created_at FROM instance", &[])?)).await?;
         schedule
-            .prune()
+            .prune(made_at.unwrap_or(now), now)
             .map_err(|error| Error::new(Code::Internal, format!("an old backup cannot be removed: {error}")))
     }
 }

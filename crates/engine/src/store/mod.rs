@@ -51,6 +51,18 @@ impl Storage {
         Readers::start("probe", &self.databases()[1].0, 1)?.read(has_instance).await
     }
 
+    /// Whether opening it would make or migrate one of its databases.
+    pub async fn is_behind(&self) -> Result<bool> {
+        for (location, schema) in self.databases() {
+            if matches!(&location, Location::Sqlite(file, _) if !file.exists())
+                || Readers::start("probe", &location, 1)?.read(move |sql| schema.is_behind(sql)).await?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// The clicks come first: a backup then has the link of every click, and a restore ends with the instance's row.
     fn databases(&self) -> [(Location, Schema); 2] {
         let [clicks, links] = match self {

@@ -129,17 +129,18 @@ fn scheduled_backups_are_kept_up_to_their_number() {
     let site = Site::of(instance.with("BREVI_BACKUPS_KEPT", "2"));
     let (folder, link) = (site.instance.folder().join("saved"), site.named("kept"));
     wait_until("the first backup", || site.api.metric("brevi_last_backup_timestamp_seconds") > 0);
-    std::fs::write(folder.join("brevi-mine.backup"), "").unwrap();
+    let others = ["20010101T000000Z", "20990101T000000Z", "mine"].map(|name| folder.join(format!("brevi-{name}.backup")));
+    others.iter().for_each(|file| std::fs::write(file, "").unwrap());
     wait_until("four backups", || site.server.log().matches("backed up to").count() > 3);
     let names = wait_for("the old ones to go", || {
         let mut names = Vec::from_iter(folder.read_dir().unwrap().map(|file| file.unwrap().path()));
         names.sort();
-        (names.len() == 3 && names[2].ends_with("brevi-mine.backup") && names[0].extension().is_some())
+        (names.len() == 5 && names[0] == others[0] && names[3..] == others[1..])
             .then_some(names)
     });
     site.server.freeze();
     assert_eq!(
-        (mode(&folder), restored(Store::sqlite(), &names[1], &site.key).follow(&link).0),
+        (mode(&folder), restored(Store::sqlite(), &names[2], &site.key).follow(&link).0),
         (0o700, 302)
     );
 }
