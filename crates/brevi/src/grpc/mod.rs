@@ -59,11 +59,16 @@ pub struct Grpc {
 impl Grpc {
     pub fn new(app: &Arc<App>) -> Self {
         let reflection = || {
-            let sets =
-                [DESCRIPTORS, tonic_health::pb::FILE_DESCRIPTOR_SET, tonic_types::pb::FILE_DESCRIPTOR_SET];
-            sets.into_iter().fold(tonic_reflection::server::Builder::configure(), |all, set| {
-                all.register_encoded_file_descriptor_set(set)
-            })
+            let sets = [
+                DESCRIPTORS,
+                tonic_health::pb::FILE_DESCRIPTOR_SET,
+                tonic_types::pb::FILE_DESCRIPTOR_SET,
+                // Left to itself, each version of reflection lists only itself.
+                tonic_reflection::pb::v1::FILE_DESCRIPTOR_SET,
+                tonic_reflection::pb::v1alpha::FILE_DESCRIPTOR_SET,
+            ];
+            let builder = tonic_reflection::server::Builder::configure().include_reflection_service(false);
+            sets.into_iter().fold(builder, |all, set| all.register_encoded_file_descriptor_set(set))
         };
         let standard = Routes::new(HealthServer::new(health::Health(app.clone())))
             .add_service(
