@@ -20,7 +20,7 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates \
     && rm -r /var/lib/apt/lists/* \
     && useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin brevi \
-    && install --directory --owner brevi --group brevi /var/lib/brevi
+    && install --directory --mode 700 --owner brevi --group brevi /var/lib/brevi
 COPY --from=binary /source/target/release/brevi /usr/local/bin/brevi
 USER 10001
 ENV BREVI_LISTEN=0.0.0.0:3000 BREVI_DATA_DIR=/var/lib/brevi
