@@ -55,9 +55,11 @@ impl Checkup {
             self.warn("base URL", "keys and passwords would travel unencrypted; serve it over https");
         }
         if let Some(files) = &config.tls.files {
-            let outcome = Certificate::read(files)
-                .map_err(|error| error.message)
-                .and_then(|certificate| match config.base_url.host() {
+            let outcome =
+                Certificate::read(files).map_err(|error| error.message).and_then(|certificate| match config
+                    .base_url
+                    .host()
+                {
                     host if certificate.covers(host) => validity(certificate.ends_at, config),
                     host => Err(format!("it is not for {host}")),
                 });
@@ -83,7 +85,11 @@ impl Checkup {
                 "check the host, port and password in BREVI_SMTP_URL",
             );
         }
-        match config.backups.as_ref().map(|schedule| (schedule.backups(config.clock.now()).pop(), schedule.every)) {
+        match config
+            .backups
+            .as_ref()
+            .map(|schedule| (schedule.backups(config.clock.now()).pop(), schedule.every))
+        {
             None => self.warn(
                 "backups",
                 "none are scheduled; set BREVI_BACKUP_DIR, or run `brevi backup` from a timer",
@@ -174,9 +180,13 @@ impl Engine {
                 "",
             );
         }
-        for host in if self.config.tls.acme.is_some() { self.hosts_to_certify(sql)? } else { Default::default() } {
-            let ends_at = sql.value("SELECT ends_at FROM certificates WHERE host = $1", &[host.as_str().into()])?;
-            let outcome = ends_at.ok_or("there is none yet".into()).and_then(|end| validity(end, &self.config));
+        for host in
+            if self.config.tls.acme.is_some() { self.hosts_to_certify(sql)? } else { Default::default() }
+        {
+            let ends_at =
+                sql.value("SELECT ends_at FROM certificates WHERE host = $1", &[host.as_str().into()])?;
+            let outcome =
+                ends_at.ok_or("there is none yet".into()).and_then(|end| validity(end, &self.config));
             if outcome.is_err() {
                 let cure = "run a server with the role `all` or `worker`, and read its log";
                 checkup.note(&format!("certificate of {host}"), outcome, cure);

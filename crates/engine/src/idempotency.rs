@@ -144,7 +144,12 @@ impl Engine {
         let earlier = sql.optional(
             "SELECT request_hash, reply FROM idempotent_replies WHERE key_hash = $1 AND created_at > $2",
             &values![&attempt.key_hash[..], self.clock().now().minus(LIFETIME)],
-            |row| Ok((row.get::<&[u8]>(0)? == self.request_mark(attempt).as_bytes(), row.get::<Option<String>>(1)?)),
+            |row| {
+                Ok((
+                    row.get::<&[u8]>(0)? == self.request_mark(attempt).as_bytes(),
+                    row.get::<Option<String>>(1)?,
+                ))
+            },
         )?;
         let conflict = match earlier {
             None => return Ok(None),

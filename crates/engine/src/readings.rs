@@ -113,11 +113,9 @@ impl Engine {
             "Whether calls to PostgreSQL are paused",
             f64::from(health.breaker == Some("open")),
         );
-        let last_backup = self
-            .config
-            .backups
-            .as_ref()
-            .map(|schedule| schedule.backups().last().map_or(0.0, |(time, _)| seconds(*time)));
+        let last_backup = self.config.backups.as_ref().map(|schedule| {
+            schedule.backups(self.clock().now()).last().map_or(0.0, |(time, _)| seconds(*time))
+        });
         all.one("last_backup_timestamp_seconds", "When the last scheduled backup began", last_backup);
         all.0
     }

@@ -71,7 +71,8 @@ pub(crate) fn version(sql: &Sql, schema: &Schema) -> Result<i64, Error> {
 impl Schema {
     /// Whether [`migrate`] would change it.
     pub fn is_behind(&self, sql: &Sql) -> Result<bool, Error> {
-        Ok(!sql.has_table(&format!("{}_schema", self.name))? || version(sql, self)? < self.migrations.len() as i64)
+        Ok(!sql.has_table(&format!("{}_schema", self.name))?
+            || version(sql, self)? < self.migrations.len() as i64)
     }
 }
 

@@ -64,7 +64,11 @@ async fn examine_machine(settings: &Settings, checkup: &mut Checkup) {
             let whole = std::path::absolute(folder).unwrap_or_default();
             let parent = whole.ancestors().find(|parent| parent.exists());
             if !parent.is_some_and(|parent| parent.is_dir() && access(parent, Access::WRITE_OK).is_ok()) {
-                checkup.note(subject, Err::<&str, _>("it cannot be made".into()), "make it, and give it to this user");
+                checkup.note(
+                    subject,
+                    Err::<&str, _>("it cannot be made".into()),
+                    "make it, and give it to this user",
+                );
             }
             continue;
         };

@@ -124,6 +124,8 @@ fn first_file() -> Result<Layer> {
         match read_text(path.as_ref()) {
             Ok(text) => return parse_file(path, &text),
             Err(error) if error.kind() == ErrorKind::NotFound => {}
+            // `sudo -u brevi` keeps the working folder, which that user may be unable to look into.
+            Err(_) if !path.starts_with('/') && std::fs::metadata("./.").is_err() => {}
             Err(error) => return Err(error).context(format!("cannot read {path}")),
         }
     }

@@ -57,13 +57,17 @@ impl Certificate {
     }
 
     pub(crate) fn covers(&self, host: &str) -> bool {
-        let (leaf, name) = (ParsedCertificate::try_from(&self.key.cert[0]), host.trim_matches(['[', ']']).try_into());
-        leaf.ok().zip(name.ok()).is_some_and(|(leaf, name)| rustls::client::verify_server_name(&leaf, &name).is_ok())
+        let (leaf, name) =
+            (ParsedCertificate::try_from(&self.key.cert[0]), host.trim_matches(['[', ']']).try_into());
+        leaf.ok()
+            .zip(name.ok())
+            .is_some_and(|(leaf, name)| rustls::client::verify_server_name(&leaf, &name).is_ok())
     }
 
     pub(crate) fn read([chain, key]: &[PathBuf; 2]) -> Result<Self> {
         // A chain that was joined from several files may have a byte-order mark before each part.
-        let text = |file| std::fs::read(file).map(|bytes| String::from_utf8_lossy(&bytes).replace('\u{feff}', ""));
+        let text =
+            |file| std::fs::read(file).map(|bytes| String::from_utf8_lossy(&bytes).replace('\u{feff}', ""));
         let read = || Self::parse(text(chain)?.as_bytes(), text(key)?.as_bytes());
         read().map_err(|why| {
             let (chain, key) = (chain.display(), key.display());

@@ -47,7 +47,9 @@ impl Engine {
     pub(crate) fn hosts_to_certify(&self, sql: &Sql) -> Result<HashSet<String>> {
         let mut wanted = hosts(sql, "SELECT host FROM domains WHERE status = 'active' AND host IS NOT NULL")?;
         let own = [self.base_url(), self.admin_url()].map(|url| url.host().to_owned());
-        wanted.extend(own.into_iter().filter(|host| host.contains('.') && host.parse::<std::net::IpAddr>().is_err()));
+        wanted.extend(
+            own.into_iter().filter(|host| host.contains('.') && host.parse::<std::net::IpAddr>().is_err()),
+        );
         if self.config.tls.files.is_some() {
             wanted.remove(self.base_url().host());
         }

@@ -14,7 +14,7 @@ fn an_entry_says_who_changed_what_and_from_where(store: Store) {
     let link = bo.post(LINKS, &url(1)).json(201);
     let edit = bo.send("PATCH", &path(&link), r#"{"url": "example.com/2", "title": "<b>"}"#);
     let [updated, created] =
-        &items(&site.api, "/api/v1/admin/audit?actor=bo@example.com&workspace=wsp_0000000000000002&limit=2")
+        &items(&site.api, "/api/v1/admin/audit?actor=bo@example.com&workspace=wsp_0000000000000003&limit=2")
             [..]
     else {
         panic!()

@@ -129,14 +129,14 @@ fn scheduled_backups_are_kept_up_to_their_number() {
     let site = Site::of(instance.with("BREVI_BACKUPS_KEPT", "2"));
     let (folder, link) = (site.instance.folder().join("saved"), site.named("kept"));
     wait_until("the first backup", || site.api.metric("brevi_last_backup_timestamp_seconds") > 0);
-    let others = ["20010101T000000Z", "20990101T000000Z", "mine"].map(|name| folder.join(format!("brevi-{name}.backup")));
+    let others = ["20010101T000000Z", "20990101T000000Z", "mine"]
+        .map(|name| folder.join(format!("brevi-{name}.backup")));
     others.iter().for_each(|file| std::fs::write(file, "").unwrap());
     wait_until("four backups", || site.server.log().matches("backed up to").count() > 3);
     let names = wait_for("the old ones to go", || {
         let mut names = Vec::from_iter(folder.read_dir().unwrap().map(|file| file.unwrap().path()));
         names.sort();
-        (names.len() == 5 && names[0] == others[0] && names[3..] == others[1..])
-            .then_some(names)
+        (names.len() == 5 && names[0] == others[0] && names[3..] == others[1..]).then_some(names)
     });
     site.server.freeze();
     assert_eq!(

@@ -40,7 +40,10 @@ fn each_problem_is_named_with_its_cure() {
     let clicks = instance.folder().join("brevi-data/clicks.db");
     std::fs::remove_file(&clicks).unwrap();
     let report = instance.run(&["doctor", "--backup-dir", "brevi-data/links.db/saved"]).stdout;
-    assert!(report.contains("lacks its clicks") && report.contains("cannot be made") && !clicks.exists(), "{report}");
+    assert!(
+        report.contains("lacks its clicks") && report.contains("cannot be made") && !clicks.exists(),
+        "{report}"
+    );
     let outcome = instance.run(&["doctor", "--database-url", &(url("postgres") + "/brevi")]);
     assert!(
         outcome.code == 1
