@@ -54,7 +54,7 @@ async fn seed(site: &Site) -> Result<Vec<String>> {
     let make = async |number: usize| {
         let (email, key) = (
             format!("user{number}@example.com"),
-            KeyRequest { name: "bench".into(), scopes: None, expires_at: None },
+            KeyRequest { name: "bench".into(), scopes: None, expires_at: None, timed_signatures: None },
         );
         let key = engine
             .provision(&operator, Provision { email, role: None, plan: None, workspace: None, key })

@@ -9,6 +9,7 @@ mod history;
 mod lists;
 mod load;
 mod machine;
+mod moving;
 mod nginx;
 mod redirects;
 mod rounds;
@@ -55,6 +56,8 @@ enum Benchmark {
     Grpc,
     /// A backup and a restore of 1,000,000 links with 10,000,000 clicks
     Backup,
+    /// An import and an export of 1,000,000 links
+    Moving,
     /// Logins, key checks and the admins' lists, with 100,000 users
     Accounts,
     /// Statistics of a link with 1,000,000 clicks, beside a row-per-click SQLite table
@@ -113,6 +116,7 @@ fn main() -> Result<()> {
         Benchmark::Screening => screening::run(&options),
         Benchmark::Tls => tls::run(&options),
         Benchmark::Grpc => grpc::run(&options),
+        Benchmark::Moving => moving::run(&options),
         Benchmark::Backup => backups::run(&options),
         Benchmark::Lists => lists::run(&options),
         Benchmark::Stats => stats::beside_rows(&options),

@@ -1,5 +1,6 @@
 //! The `brevi` binary: settings, wiring, and a thin adapter for each way in to the engine.
 
+mod adapters;
 mod app;
 mod cli;
 mod dashboard;

@@ -28,6 +28,7 @@ use crate::signin::{Discovery, Hasher};
 use crate::slugs::Reserved;
 use crate::stats::{Streams, UnknownSlugs};
 use crate::store::{Codec, Replicas, Store};
+use crate::transfer::ImportTurns;
 use crate::upkeep::Lead;
 use crate::valkey::Valkey;
 use crate::{BaseUrl, Clock, Config, Error, Result, encryption, traces};
@@ -58,6 +59,7 @@ pub struct Engine {
     pub(crate) certificates: Arc<Certificates>,
     /// Held while the ACME account is read or made.
     pub(crate) acme_turn: tokio::sync::Mutex<()>,
+    pub(crate) import_turns: ImportTurns,
     pub(crate) errands: Errands,
     pub(crate) verifiers: Shares<u64>,
     pub(crate) senders: Shares<WebhookId>,
@@ -112,6 +114,7 @@ impl Engine {
             screening: Screening::default(),
             certificates: Arc::default(),
             acme_turn: Default::default(),
+            import_turns: ImportTurns::default(),
             errands: Errands::default(),
             verifiers: Shares::default(),
             senders: Shares::default(),

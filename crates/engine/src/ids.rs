@@ -78,6 +78,7 @@ ids! {
     ChangeId = "chg_";
     WebhookId = "whk_";
     DeliveryId = "msg_";
+    ImportId = "imp_";
     EntryId = "ent_";
     RequestId = "req_";
 }

@@ -84,8 +84,9 @@ pub use health::Health;
 pub use idempotency::IdempotencyKey;
 pub use limits::{Headroom, Rate};
 pub use links::{
-    Availability, BulkEdit, Created, Link, LinkPatch, LinkQuery, MAX_BULK_LINKS, NewLink, Precondition,
-    QrFormat, QrQuery, Retagged, SlugOnDomain, SocialPreview, Sort, Status, Tag, TagRename, Utm, UtmPreset,
+    Availability, BulkEdit, Created, Link, LinkPatch, LinkQuery, MAX_BULK_LINKS, Match, NewLink,
+    NumberedQuery, Order, Precondition, QrFormat, QrQuery, Retagged, SlugOnDomain, SocialPreview, Sort,
+    Status, Tag, TagRename, Utm, UtmPreset,
 };
 pub use listing::{Page, Paging};
 pub use mail::{Notice, Sender, SmtpUrl};
@@ -94,6 +95,7 @@ pub use readings::Reading;
 pub use resolve::{
     Alert, Answer, DraftVisit, Ending, Explanation, Form, Gate, Persona, Preview, Redirect, Refusal, Visit,
 };
+pub use rules::shlink as shlink_rules;
 pub use signin::{
     Challenge, Confirmation, EmailAddress, Issuer, Login, NewAccount, OidcConfig, OidcOutcome, OidcStart,
     PasswordChange, RecoveryCodes, Redemption, ResetLink, SESSION_LIFETIME, Session, Setup, SignedIn,
@@ -105,7 +107,10 @@ pub use stats::{
     SharedLink, SparklineQuery, Sparklines, Stats, StatsQuery, UnknownSlugList,
 };
 pub use store::{BackupSchedule, Storage, copy_to_postgres};
-pub use transfer::{ClickExport, DateOrder, Format, ImportOptions, ImportReport};
+pub use transfer::{
+    ClickExport, DateOrder, Field, Format, ImportJob, ImportOptions, ImportReport, LinkExport,
+    LinkImportOptions, LinkImportReport, Problem, Supply, Upload,
+};
 pub use valkey::ValkeyUrl;
 pub use webhooks::{Delivery, DeliveryDetail, DeliveryQuery, MadeWebhook, NewWebhook, Webhook, WebhookPatch};
 pub use workspaces::{

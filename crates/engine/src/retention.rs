@@ -11,7 +11,7 @@ use crate::{Engine, Result, idempotency};
 const NINETY_DAYS: Duration = DAY.saturating_mul(90);
 
 /// A table, its key, a time in each row, and how long after it the row goes.
-const KEPT: [(&str, &str, &str, Duration); 8] = [
+const KEPT: [(&str, &str, &str, Duration); 9] = [
     ("idempotent_replies", "key_hash", "created_at", idempotency::LIFETIME),
     ("sessions", "id", "expires_at", Duration::ZERO),
     ("tickets", "hash", "expires_at", Duration::ZERO),
@@ -19,6 +19,7 @@ const KEPT: [(&str, &str, &str, Duration); 8] = [
     ("invitations", "id", "expires_at", Duration::ZERO),
     ("clients", "id", "seen_at", NINETY_DAYS),
     ("deliveries", "id", "created_at", DAY.saturating_mul(30)),
+    ("imports", "id", "seen_at", DAY),
     ("notices", "id", "created_at", NINETY_DAYS),
 ];
 

@@ -20,6 +20,13 @@ pub fn tool(name: &str) -> Command {
     command
 }
 
+/// The Python that has the packages in `tests/requirements.txt`.
+pub fn python() -> Command {
+    let mut command = Command::new(in_repository("target/tools/python/bin/python"));
+    command.envs([("no_proxy", "*"), ("NO_PROXY", "*"), ("PYTHONDONTWRITEBYTECODE", "1")]);
+    command
+}
+
 /// A file of the repository with each of these texts replaced, all of which have to be in it.
 #[track_caller]
 pub fn adapted(path: &str, changes: &[(&str, &str)]) -> String {

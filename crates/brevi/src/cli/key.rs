@@ -35,6 +35,9 @@ pub enum Key {
         /// Days until the key expires [default: never]
         #[arg(long, value_parser = clap::value_parser!(i64).range(1..=36_500))]
         days: Option<i64>,
+        /// Allow YOURLS's timed signatures, for which the key itself is stored
+        #[arg(long)]
+        timed_signatures: bool,
     },
     /// Print a user's API keys, as a line of JSON each
     List {
@@ -55,10 +58,11 @@ impl Key {
         on_store(settings, store, async |engine| {
             let caller = engine.operator("default").await?;
             match self {
-                Self::Create { email, role, plan, workspace, name, scopes, days } => {
+                Self::Create { email, role, plan, workspace, name, scopes, days, timed_signatures } => {
                     let expires_at =
                         days.map(|days| Timestamp::now() + SignedDuration::from_hours(24 * days));
-                    let key = KeyRequest { name, scopes, expires_at };
+                    let key =
+                        KeyRequest { name, scopes, expires_at, timed_signatures: Some(timed_signatures) };
                     let made =
                         engine.provision(&caller, Provision { email, role, plan, workspace, key }).await?;
                     let what = if made.is_new_user { "a user and a key" } else { "a key" };

@@ -48,7 +48,7 @@ enum Command {
     Admin(admin::Admin),
     /// Shorten a URL and print the short one
     Shorten(shorten::Shorten),
-    /// Import click history. What is there already is not counted again
+    /// Import links or clicks. What is there already is not added again
     Import(import::Import),
     /// Write to standard output what `import` reads
     Export(export::Export),
@@ -132,6 +132,8 @@ pub fn run() -> ExitCode {
 enum Store {
     MayBeNew,
     MustExist,
+    /// An empty one in this folder, in place of the one that the settings name.
+    Trial(std::path::PathBuf),
 }
 
 /// Runs `command` on the store that the settings name, whether or not a server is using it.
@@ -140,12 +142,14 @@ async fn on_store(
     store: Store,
     command: impl AsyncFnOnce(&Arc<Engine>) -> Result<ExitCode>,
 ) -> Result<ExitCode> {
-    let config = settings.for_command()?;
-    if store == Store::MustExist {
-        require_store(settings).await?;
+    let mut config = settings.for_command()?;
+    match &store {
+        Store::MayBeNew => {}
+        Store::MustExist => require_store(settings).await?,
+        Store::Trial(folder) => config.storage = brevi_engine::Storage::Folder(folder.clone()),
     }
     let engine = Engine::open(config).await?;
-    if engine.is_new() {
+    if engine.is_new() && store == Store::MayBeNew {
         tell(format_args!("Made a new store in {}.", store_name(settings)));
     }
     let outcome = command(&engine).await;

@@ -82,6 +82,26 @@ pub async fn authenticate(
         }
         (None, None) => Credentials::None,
     };
+    identify(headers, app, credentials, purpose).await
+}
+
+/// For an API that carries its key in a place of its own.
+pub async fn with_key(
+    headers: &HeaderMap,
+    app: &App,
+    key: Option<&str>,
+    purpose: Purpose,
+) -> Result<Caller, Error> {
+    identify(headers, app, key.map_or(Credentials::None, |key| Credentials::Bearer(key.trim())), purpose)
+        .await
+}
+
+async fn identify(
+    headers: &HeaderMap,
+    app: &App,
+    credentials: Credentials<'_>,
+    purpose: Purpose,
+) -> Result<Caller, Error> {
     let origin = origin(headers, app, purpose != Purpose::Read)?;
     let caller = app.engine.authenticate(credentials, text(headers, WORKSPACE), purpose, origin).await?;
     exchange::note_caller(&caller);

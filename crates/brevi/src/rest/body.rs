@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
 use brevi_engine::{Code, Error};
-use futures_util::StreamExt;
+use bytes::Bytes;
+use futures_util::{Stream, StreamExt, stream};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, timeout_at};
 
@@ -30,31 +31,40 @@ impl Default for Budget {
     }
 }
 
+/// The body as it arrives, within `limit` and in time.
+pub fn chunks(app: &App, body: Body, limit: usize) -> impl Stream<Item = Result<Bytes, Error>> {
+    let (patience, deadline, promised) =
+        (app.patience, Instant::now() + app.patience, body.size_hint().lower());
+    let too_large =
+        move || Error::new(Code::TooLarge, format!("the body is larger than {} KiB", limit / 1024));
+    stream::try_unfold((body.into_data_stream(), 0), move |(mut chunks, length)| async move {
+        if promised > limit as u64 {
+            return Err(too_large());
+        }
+        let earned = Duration::from_secs((length / SLOWEST_BYTES_A_SECOND) as u64);
+        let chunk = timeout_at((deadline + earned).min(Instant::now() + patience), chunks.next()).await;
+        match chunk.map_err(|_| Error::new(Code::RequestTimeout, "the body arrived too slowly"))? {
+            None => Ok(None),
+            Some(Err(_)) => Err(Error::new(Code::InvalidRequest, "the body was cut short or badly framed")),
+            Some(Ok(chunk)) if length + chunk.len() > limit => Err(too_large()),
+            Some(Ok(chunk)) => Ok(Some((chunk.clone(), (chunks, length + chunk.len())))),
+        }
+    })
+}
+
 /// The whole body, and its share of the budget.
 pub async fn read(app: &App, body: Body, limit: usize) -> Result<(Vec<u8>, SemaphorePermit<'_>), Error> {
-    let too_large = || Error::new(Code::TooLarge, format!("the body is larger than {} KiB", limit / 1024));
     let reserve = |bytes: usize| {
         let share = app.budget.bytes.try_acquire_many(bytes as u32);
         share.map_err(|_| {
             Error::new(Code::Unavailable, "the server is receiving too much at once; try again shortly")
         })
     };
-    if body.size_hint().lower() > limit as u64 {
-        return Err(too_large());
-    }
-    let (mut chunks, mut bytes, mut share) = (body.into_data_stream(), Vec::new(), reserve(0)?);
-    let deadline = Instant::now() + app.patience;
-    loop {
-        let earned = Duration::from_secs((bytes.len() / SLOWEST_BYTES_A_SECOND) as u64);
-        let chunk = timeout_at((deadline + earned).min(Instant::now() + app.patience), chunks.next()).await;
-        let chunk = chunk.map_err(|_| Error::new(Code::RequestTimeout, "the body arrived too slowly"))?;
-        let Some(chunk) = chunk else { return Ok((bytes, share)) };
-        let chunk =
-            chunk.map_err(|_| Error::new(Code::InvalidRequest, "the body was cut short or badly framed"))?;
-        if bytes.len() + chunk.len() > limit {
-            return Err(too_large());
-        }
+    let (mut chunks, mut bytes, mut share) =
+        (std::pin::pin!(chunks(app, body, limit)), Vec::new(), reserve(0)?);
+    while let Some(chunk) = chunks.next().await.transpose()? {
         share.merge(reserve(chunk.len())?);
         bytes.extend_from_slice(&chunk);
     }
+    Ok((bytes, share))
 }

@@ -73,7 +73,7 @@ impl From<Error> for Failure {
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        let status = status(self.error.code);
+        let status = status_of(self.error.code);
         let advice = match status {
             StatusCode::SERVICE_UNAVAILABLE => Some([(RETRY_AFTER, RETRY_SOON)]),
             StatusCode::UNAUTHORIZED => Some([(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))]),
@@ -83,7 +83,7 @@ impl IntoResponse for Failure {
     }
 }
 
-fn status(code: Code) -> StatusCode {
+pub fn status_of(code: Code) -> StatusCode {
     match code {
         Code::InvalidRequest
         | Code::InvalidUrl

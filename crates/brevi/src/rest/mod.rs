@@ -24,7 +24,7 @@ pub use self::auth::Authenticated;
 use self::auth::Stranger;
 pub use self::body::Budget;
 pub use self::cors::WebOrigin;
-pub use self::failure::{Failure, RETRY_SOON};
+pub use self::failure::{Failure, RETRY_SOON, status_of};
 pub use self::openapi::document;
 use crate::app::App;
 

@@ -49,6 +49,7 @@ impl Routes {
                 rest::routes(app)
                     .merge(health::routes(false))
                     .merge(metrics::routes())
+                    .merge(crate::adapters::routes(app))
                     .merge(dashboard::routes(app)),
             ),
             monitoring: finish(health::routes(true).route("/metrics", get(metrics::metrics))),

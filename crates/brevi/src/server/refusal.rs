@@ -4,11 +4,15 @@ use brevi_engine::{Code, Error};
 
 use crate::rest::Failure;
 
-/// The reply to send in place of `written`, if that is such a refusal. No 4xx of ours is empty.
+/// The reply to send in place of `written`, if that is such a refusal.
 #[inline]
 pub fn explained(written: &[u8]) -> Option<Vec<u8>> {
     let head = str::from_utf8(written.strip_prefix(b"HTTP/1.1 4")?.strip_suffix(b"\r\n\r\n")?).ok()?;
     let (before, after) = head.split_once("\r\ncontent-length: 0").filter(|_| !head.contains("\r\n\r\n"))?;
+    // A route's own reply may be empty too, but it has a type.
+    if head.contains("\r\ncontent-type:") {
+        return None;
+    }
     let error = match head.get(..2)? {
         "14" => Error::new(Code::TooLarge, "the address is too long"),
         "31" => Error::new(Code::HeadersTooLarge, "the headers are too large, or there are more than 100"),

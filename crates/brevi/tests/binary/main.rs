@@ -15,6 +15,7 @@ mod grpc;
 mod idempotency;
 mod links;
 mod listing;
+mod moving;
 mod operations;
 mod outages;
 mod redirects;

@@ -12,10 +12,10 @@ use crate::ids::LinkId;
 use crate::links::Options;
 use crate::{Engine, Error, Result};
 
-const LINKS_A_READ: i64 = 2000;
+const LINKS_A_READ: i64 = 320;
 const LINKS_A_WRITE: usize = 250;
-/// In the background, reads are spread out so that redirects do not notice: 25,000 links a second.
-const BACKGROUND_PACE: Duration = Duration::from_millis(80);
+/// In the background, reads are short and spread out so that redirects do not wait: about 20,000 links a second.
+const BACKGROUND_PACE: Duration = Duration::from_millis(15);
 
 impl Engine {
     pub(crate) async fn rescan_in_background(self: Arc<Self>) -> Result<()> {

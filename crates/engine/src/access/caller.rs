@@ -95,6 +95,12 @@ impl Caller {
         guest
     }
 
+    /// The caller without their idempotency key, which is good for one change only.
+    pub(crate) fn for_many_changes(&self) -> Self {
+        let Origin { request, address, agent, .. } = &*self.origin;
+        Self { origin: Origin::new(request.0, *address, agent.as_bytes(), None), ..self.clone() }
+    }
+
     pub(crate) fn actor(&self) -> Actor<'_> {
         let key = if let Via::Key(key) = self.via { Some(key) } else { None };
         Actor { user: self.user, key, origin: Some(&self.origin) }

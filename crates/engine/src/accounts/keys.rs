@@ -16,7 +16,9 @@ use crate::text::check_line;
 use crate::{Caller, Code, Engine, Error, Page, Paging, Permission, Result, Role, Time, secrets};
 
 const MAX_KEYS: i64 = 1000;
-const KEYS: &str = "SELECT id, name, hint, user_id, workspace_id, scopes, created_at, expires_at, last_used_at FROM api_keys";
+/// Each is tried for every timed signature.
+const MAX_TIMED_KEYS: i64 = 5;
+const KEYS: &str = "SELECT id, name, hint, user_id, workspace_id, scopes, created_at, expires_at, last_used_at, CASE WHEN token IS NULL THEN 0 ELSE 1 END FROM api_keys";
 const USUAL_SCOPES: Permissions =
     Permissions::of(&[Permission::ReadLinks, Permission::ChangeLinks, Permission::ReadStats]);
 const ANALYSTS_SCOPES: Permissions =
@@ -32,6 +34,8 @@ pub struct KeyRequest {
     /// Without it the key does not expire, unless the key that makes it does.
     #[schema(value_type = Option<String>, format = DateTime)]
     pub expires_at: Option<Timestamp>,
+    /// Whether YOURLS's timed signatures work with it. The server then keeps the key itself, and not just its hash.
+    pub timed_signatures: Option<bool>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -49,6 +53,7 @@ pub struct ApiKey {
     expires_at: Option<Moment>,
     /// To ten minutes.
     last_used_at: Option<Moment>,
+    timed_signatures: bool,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -66,7 +71,7 @@ impl ApiKey {
 
     fn read(row: Row<'_>) -> Result<Self, brevi_sql::Error> {
         Ok(
-            columns!(row => Self { id, name, hint, user_id, workspace_id, scopes, created_at, expires_at, last_used_at }),
+            columns!(row => Self { id, name, hint, user_id, workspace_id, scopes, created_at, expires_at, last_used_at, timed_signatures }),
         )
     }
 
@@ -136,8 +141,15 @@ impl Engine {
             ));
         }
         let (id, key) = (KeyId(ids::next(sql, "api_keys", now)?), format!("brv_{}", secrets::generate()));
+        let token = (request.timed_signatures == Some(true)).then(|| self.codec.encode(&key));
+        let timed = "SELECT count(*) FROM api_keys WHERE user_id = $1 AND token IS NOT NULL";
+        if token.is_some() && sql.value(timed, &values![user])? >= Some(MAX_TIMED_KEYS) {
+            let message =
+                format!("a user has at most {MAX_TIMED_KEYS} keys for timed signatures; revoke one");
+            return Err(Error::new(Code::QuotaExceeded, message).in_field("timed_signatures"));
+        }
         sql.insert(
-            "api_keys (id, hash, name, hint, user_id, workspace_id, scopes, created_at, expires_at, made_by)",
+            "api_keys (id, hash, name, hint, user_id, workspace_id, scopes, created_at, expires_at, made_by, token)",
             &[values![
                 id,
                 &secrets::hash(&key)[..],
@@ -148,7 +160,8 @@ impl Engine {
                 scopes.as_str(),
                 now,
                 expires_at,
-                actor.key
+                actor.key,
+ token.as_deref()
             ]],
         )?;
         let details = ApiKey::load(sql, Some(id))?.ok_or_else(no_such_key)?;

@@ -6,6 +6,7 @@ pub(crate) mod keys;
 mod manage;
 mod profile;
 mod provision;
+mod signatures;
 pub(crate) mod users;
 
 pub use keys::{ApiKey, KeyRequest, NewKey};

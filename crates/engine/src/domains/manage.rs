@@ -25,9 +25,9 @@ const LOOKUPS: Rate = Rate::new(60, 600);
 #[serde(deny_unknown_fields)]
 pub struct NewDomain {
     #[schema(example = "go.example.com")]
-    host: String,
-    root_url: Option<String>,
-    not_found_url: Option<String>,
+    pub(crate) host: String,
+    pub(crate) root_url: Option<String>,
+    pub(crate) not_found_url: Option<String>,
 }
 
 /// An absent field stays and `null` clears.
@@ -35,9 +35,9 @@ pub struct NewDomain {
 #[serde(deny_unknown_fields, default)]
 pub struct DomainPatch {
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    root_url: Option<Option<String>>,
+    pub root_url: Option<Option<String>>,
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
-    not_found_url: Option<Option<String>>,
+    pub not_found_url: Option<Option<String>>,
 }
 
 impl Engine {

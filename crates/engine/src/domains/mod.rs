@@ -116,6 +116,17 @@ impl Engine {
         Ok(id.map(|id| Place { id, host: Some(host.into()) }))
     }
 
+    /// Whether it is one of the instance's own hosts, or some workspace's.
+    pub(crate) fn is_host_taken(&self, sql: &Sql, host: &str) -> Result<bool> {
+        let held =
+            sql.value::<i64>("SELECT id FROM domains WHERE host = $1 AND status = 'active'", &values![host])?;
+        Ok(held.is_some() || self.is_own_host(host))
+    }
+
+    pub(crate) fn root_url(&self, sql: &Sql, id: DomainId) -> Result<Option<String>> {
+        Ok(self.domain(sql, Some(id))?.and_then(|domain| domain.root_url))
+    }
+
     fn read_domain(&self, row: Row<'_>) -> Result<Domain, brevi_sql::Error> {
         let mut domain = columns!(row => Domain { id, host, workspace_id, status, root_url, not_found_url, created_at; txt_record: None });
         for url in [&mut domain.root_url, &mut domain.not_found_url].into_iter().flatten() {

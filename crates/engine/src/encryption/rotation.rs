@@ -16,7 +16,7 @@ const QUIET_FOR: Duration = Duration::from_secs(5);
 const ROWS_A_WRITE: i64 = 500;
 
 /// Each table that has sealed columns, its key, and those columns.
-const SEALED: [(&str, &str, &[&str]); 14] = [
+const SEALED: [(&str, &str, &[&str]); 16] = [
     ("instance", "id", &["secret"]),
     ("links", "id", &["url", "options"]),
     ("changes", "position", &["old_values", "new_values"]),
@@ -27,6 +27,8 @@ const SEALED: [(&str, &str, &[&str]); 14] = [
     ("webhooks", "id", &["secret", "url"]),
     ("deliveries", "id", &["body"]),
     ("list_entries", "id", &["value", "note"]),
+    ("api_keys", "id", &["token"]),
+    ("imports", "id", &["outcome"]),
     ("reports", "id", &["note"]),
     ("certificates", "id", &["private_key"]),
     ("acme_accounts", "id", &["credentials"]),

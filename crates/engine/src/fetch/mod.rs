@@ -17,7 +17,7 @@ use tokio::time::timeout;
 use url::Url;
 
 pub(crate) use self::guard::Guard;
-pub(crate) use self::operators::{AnyError, describe, small_reply};
+pub(crate) use self::operators::{AnyError, describe, operators_client, small_reply};
 use self::pace::Pace;
 use self::resolver::GuardedResolver;
 pub(crate) use self::resolver::resolver;

@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::time::Duration;
 
+use reqwest::redirect::Policy;
 use reqwest::{Client, RequestBuilder, StatusCode};
 
 use crate::Engine;
@@ -13,14 +14,21 @@ pub(crate) type AnyError = Box<dyn Error + Send + Sync>;
 
 impl Engine {
     pub(crate) async fn operators_client(&self) -> Result<&Client, AnyError> {
-        let builder = || Client::builder().no_proxy().referer(false).connect_timeout(Duration::from_secs(10));
-        let builder = move || builder().user_agent(concat!("Brevi/", env!("CARGO_PKG_VERSION"))).build();
-        // This reads the system's certificates.
-        self.fetcher
-            .operators
-            .get_or_try_init(async || Ok(tokio::task::spawn_blocking(builder).await??))
-            .await
+        self.fetcher.operators.get_or_try_init(|| operators_client(Policy::default())).await
     }
+}
+
+pub(crate) async fn operators_client(redirects: Policy) -> Result<Client, AnyError> {
+    let builder = Client::builder()
+        .no_proxy()
+        .referer(false)
+        .redirect(redirects)
+        .connect_timeout(Duration::from_secs(10));
+    // This reads the system's certificates.
+    Ok(tokio::task::spawn_blocking(|| {
+        builder.user_agent(concat!("Brevi/", env!("CARGO_PKG_VERSION"))).build()
+    })
+    .await??)
 }
 
 pub(crate) async fn small_reply(request: RequestBuilder) -> Result<(StatusCode, Vec<u8>), AnyError> {

@@ -16,9 +16,6 @@ use crate::limits::Class;
 use crate::slugs::{self, Slug, table};
 use crate::{Caller, Code, Engine, Error, Permission, Result};
 
-/// Removed ones count too, since statistics still name them.
-const MAX_SLUGS: usize = 100;
-
 #[derive(Clone, Serialize, Deserialize, ToSchema, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
@@ -104,11 +101,8 @@ impl Engine {
         if let Some(number) = known.filter(|&number| !record.names.all[number].is_removed) {
             return Ok(number);
         }
-        if known.is_none() && record.names.all.len() >= MAX_SLUGS {
-            return Err(Error::invalid(
-                "slug",
-                format!("a link has at most {MAX_SLUGS} slugs, with those that were removed"),
-            ));
+        if known.is_none() {
+            record.names.check_room()?;
         }
         let slug = Slug::parse(&slug, self.reserved_on(host.as_deref()))?.as_str().to_owned();
         self.lists(sql)?.admit_slug(caller, &slug)?;

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::history::Version;
 use super::record::Record;
-use super::{Link, LinkPatch, SlugOnDomain, Slugs, lapses, reminders, search};
+use super::{Fields, Link, LinkPatch, SlugOnDomain, Slugs, lapses, reminders, search};
 use crate::access::Actor;
 use crate::changes::{self, Kind};
 use crate::idempotency::{Attempt, Replayable};
@@ -39,6 +39,7 @@ pub(super) fn link_deleted() -> Error {
 #[derive(Serialize)]
 pub(super) enum Edit {
     Patch(Box<LinkPatch>),
+    Replace(Box<Fields>),
     Delete,
     Restore,
     Revert(i64),
@@ -127,6 +128,7 @@ impl Engine {
             Edit::Delete | Edit::Restore => {}
             Edit::Revert(version) => after.fields = self.reverted(sql, &before, version)?,
             _ if deleted_at.is_some() => return Err(link_deleted()),
+            Edit::Replace(fields) => after.fields = *fields,
             Edit::AddAlias(alias) => {
                 _ = self.name_link(sql, caller, &mut after, Some(&alias.slug), alias.domain.as_deref())?
             }

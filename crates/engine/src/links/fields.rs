@@ -10,7 +10,7 @@ use crate::destinations::Destination;
 use crate::text::{check_line, check_lines};
 use crate::{Engine, Error, Result, Time};
 
-const MAX_TITLE: usize = 1000;
+pub(crate) const MAX_TITLE: usize = 1000;
 const MAX_NOTES: usize = 10_000;
 const MAX_TAGS: usize = 50;
 pub(super) const MAX_TAG: usize = 100;

@@ -31,6 +31,26 @@ enum Fate {
     Existing(Box<Record>),
 }
 
+/// Gives a code to each record that has no grant. Codes come last, so that they can avoid every custom slug of the batch.
+pub(super) fn give_codes(
+    namespaces: &HashMap<DomainId, Namespace<'_>>,
+    records: &mut [Record],
+    mut grants: Vec<Option<Grant>>,
+) -> Result<Vec<Grant>> {
+    let domain = |record: &Record| record.names.primary().place.id;
+    let mut unnamed =
+        Vec::from_iter(records.iter_mut().zip(&mut grants).filter(|(_, grant)| grant.is_none()));
+    unnamed.sort_by_key(|(record, _)| domain(record));
+    for unnamed in unnamed.chunk_by_mut(|(one, _), (other, _)| domain(one) == domain(other)) {
+        for ((code, granted), (record, grant)) in
+            namespaces[&domain(unnamed[0].0)].generate(unnamed.len())?.into_iter().zip(unnamed)
+        {
+            (record.names.all[0].slug, **grant) = (code, Some(granted));
+        }
+    }
+    Ok(grants.into_iter().flatten().collect())
+}
+
 impl Engine {
     /// Returns an outcome for each draft, in order. The outer error is the store's.
     pub(super) fn insert_links(&self, sql: &Sql, drafts: Vec<Result<Draft>>) -> Result<Vec<Result<Created>>> {
@@ -82,20 +102,7 @@ impl Engine {
         };
         let fates: Vec<Result<Fate>> = drafts.into_iter().map(|draft| settle(draft?)).collect();
 
-        // Codes come last, so that they can avoid every custom slug of the batch.
-        let domain = |record: &Record| record.names.primary().place.id;
-        let mut unnamed =
-            Vec::from_iter(records.iter_mut().zip(&mut grants).filter(|(_, grant)| grant.is_none()));
-        unnamed.sort_by_key(|(record, _)| domain(record));
-        for unnamed in unnamed.chunk_by_mut(|(one, _), (other, _)| domain(one) == domain(other)) {
-            for ((code, granted), (record, grant)) in
-                namespaces[&domain(unnamed[0].0)].generate(unnamed.len())?.into_iter().zip(unnamed)
-            {
-                (record.names.all[0].slug, **grant) = (code, Some(granted));
-            }
-        }
-
-        let grants = Vec::from_iter(grants.into_iter().flatten());
+        let grants = give_codes(&namespaces, &mut records, grants)?;
         self.store_records(sql, now, &records, &grants, makers.iter().map(Caller::actor), quotas)?;
         search::add(sql, &self.codec, &records)?;
         enqueue(sql, untitled, now)?;

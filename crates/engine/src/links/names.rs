@@ -6,7 +6,10 @@ use utoipa::ToSchema;
 use crate::domains::Place;
 use crate::error::damaged;
 use crate::ids::{DomainId, LinkId, WorkspaceId};
-use crate::{Engine, slugs};
+use crate::{Engine, Error, Result, slugs};
+
+/// Removed ones count too, since statistics still name them.
+const MAX_SLUGS: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct LinkName {
@@ -55,6 +58,16 @@ impl LinkNames {
     /// `None` for a single slug on the main domain, which the row's own columns hold.
     pub(crate) fn encode(&self) -> Option<String> {
         (self.all.len() > 1 || self.all[0].place.host.is_some()).then(|| serde_json::json!(self).to_string())
+    }
+
+    pub(super) fn check_room(&self) -> Result<()> {
+        let full = || {
+            Error::invalid(
+                "slug",
+                format!("a link has at most {MAX_SLUGS} slugs, with those that were removed"),
+            )
+        };
+        (self.all.len() < MAX_SLUGS).then_some(()).ok_or_else(full)
     }
 
     pub(crate) fn primary(&self) -> &LinkName {

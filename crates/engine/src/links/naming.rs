@@ -3,6 +3,7 @@
 use brevi_sql::Sql;
 use foldhash::{HashMap, HashSet};
 
+use super::LinkName;
 use crate::ids::{DomainId, LinkId, WorkspaceId};
 use crate::slugs::fold;
 use crate::slugs::table::{self, Grant, Holder, SlugKey};
@@ -52,11 +53,45 @@ impl<'a> Namespace<'a> {
         workspace: WorkspaceId,
         link: LinkId,
     ) -> Result<Grant> {
+        let grant = self.offer(slug, is_custom, workspace, link, true)?;
+        if let Some(folded) = &grant.folded {
+            let holder =
+                Holder { slug: slug.to_owned(), workspace, link, is_deleted: false, is_erased: false };
+            self.alike.entry(folded.clone()).or_default().push(holder);
+        }
+        Ok(grant)
+    }
+
+    /// Grants an imported slug, which may differ only in case from another of the same workspace.
+    pub(super) fn adopt(&mut self, name: &LinkName, workspace: WorkspaceId, link: LinkId) -> Result<Grant> {
+        let grant = self.offer(&name.slug, name.is_custom, workspace, link, false)?;
+        // No code of this write may be like it.
+        self.alike.entry(fold(&name.slug)).or_default();
+        Ok(grant)
+    }
+
+    /// The link of `workspace` that has exactly this one of the wanted slugs.
+    pub(super) fn own_holder(&self, slug: &str, workspace: WorkspaceId) -> Option<LinkId> {
+        self.exact
+            .get(slug)
+            .filter(|holder| holder.workspace == workspace && !holder.is_erased)
+            .map(|holder| holder.link)
+    }
+
+    fn offer(
+        &self,
+        slug: &str,
+        is_custom: bool,
+        workspace: WorkspaceId,
+        link: LinkId,
+        minds_own_case: bool,
+    ) -> Result<Grant> {
         if self.set_aside.contains(&self.keys[slug]) {
             return Err(table::taken(slug, slug));
         }
         let folded = is_custom.then(|| fold(slug));
         let rivals = folded.iter().filter_map(|folded| self.alike.get(folded)).flatten();
+        let rivals = rivals.filter(|holder| minds_own_case || holder.workspace != workspace);
         if let Some(holder) = self
             .exact
             .get(slug)
@@ -65,15 +100,6 @@ impl<'a> Namespace<'a> {
             .find(|holder| holder.link != link && holder.blocks(workspace))
         {
             return Err(table::taken(slug, &holder.slug));
-        }
-        if let Some(folded) = &folded {
-            self.alike.entry(folded.clone()).or_default().push(Holder {
-                slug: slug.to_owned(),
-                workspace,
-                link,
-                is_deleted: false,
-                is_erased: false,
-            });
         }
         Ok(Grant { key: self.keys[slug].clone(), folded, is_reused: self.exact.contains_key(slug) })
     }

@@ -18,9 +18,9 @@ use crate::{Caller, Engine, Error, Page, Paging, Permission, Result};
 
 #[derive(Serialize, ToSchema)]
 pub struct Tag {
-    name: String,
+    pub name: String,
     /// Those that are not deleted.
-    links: i64,
+    pub links: i64,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

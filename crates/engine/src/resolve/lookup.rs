@@ -58,7 +58,7 @@ impl Engine {
         }
     }
 
-    async fn exact(self: &Arc<Self>, name: Name) -> Result<Option<Target>> {
+    pub(super) async fn exact(self: &Arc<Self>, name: Name) -> Result<Option<Target>> {
         let cached = || self.cache.targets.get(name.domain, &name.slug);
         if let Some(target) = cached() {
             return Ok(Some(target));

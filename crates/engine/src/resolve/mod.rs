@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 pub use self::answer::{Alert, Answer, Ending, Form, Gate, Preview, Refusal};
 pub(crate) use self::cache::LinkCache;
+use self::cache::Name;
 pub use self::explain::{DraftVisit, Explanation, Persona};
 pub use self::redirect::Redirect;
 pub(crate) use self::stored::{LinkRow, Stored};
@@ -110,7 +111,19 @@ impl Engine {
             _ => return Ok(Answer::NotFound),
         };
         let slug = slugs::from_path(path).unwrap_or_default();
-        let (slug, wants_preview) = slug.strip_suffix('+').map_or((&*slug, false), |slug| (slug, true));
+        let (slug, wants_preview) = match slug.strip_suffix('+') {
+            // An imported slug may itself end so. Out of touch, a preview is still given from the cache.
+            Some(rest)
+                if Box::pin(self.promptly(self.exact(Name::new(site.id, &slug))))
+                    .await
+                    .ok()
+                    .flatten()
+                    .is_none() =>
+            {
+                (rest, true)
+            }
+            _ => (&*slug, false),
+        };
         let target = match self.tier_counts.note(Tier::Process, self.cache.targets.get(site.id, slug)) {
             None if !slug.is_empty() => {
                 self.slow_a_guesser(visit).await;

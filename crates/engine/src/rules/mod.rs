@@ -3,6 +3,7 @@
 mod check;
 mod labels;
 mod program;
+pub mod shlink;
 mod visitor;
 mod window;
 

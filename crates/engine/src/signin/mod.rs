@@ -1,5 +1,6 @@
 //! Getting in: first setup, sign-up, passwords, second factors, OpenID Connect and sessions.
 
+pub(crate) mod foreign_hashes;
 mod jwt;
 mod login;
 mod oidc;

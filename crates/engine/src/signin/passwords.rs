@@ -59,6 +59,9 @@ impl Hasher {
     pub(crate) async fn verify(&self, password: &str, hash: Option<String>) -> Result<bool> {
         let Some(hash) = hash else { return self.hash(password).await.map(|_| false) };
         self.in_turn(password, move |password| {
+            if let Some(is_right) = super::foreign_hashes::verify(password, &hash) {
+                return Ok(is_right);
+            }
             Ok(Argon2::default()
                 .verify_password(password, &PasswordHash::new(&hash).map_err(damaged)?)
                 .is_ok())

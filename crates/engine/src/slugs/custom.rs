@@ -10,6 +10,7 @@ use super::spelling::nfc;
 use crate::{Code, Error, Result};
 
 const MAX_CHARACTERS: usize = 128;
+const MAX_ADOPTED: usize = 255;
 
 /// A valid custom slug, in NFC and otherwise as typed.
 #[derive(Clone, Debug)]
@@ -52,6 +53,27 @@ impl Slug {
             .in_field("slug"));
         }
         Ok(Self(slug.into_owned()))
+    }
+
+    /// Checks a slug that worked elsewhere, and so only has to be one that a visit can reach. An admin may keep
+    /// those that are reserved by policy.
+    pub(crate) fn adopt(text: &str, reserved: Option<&Reserved>, is_admin: bool) -> Result<String> {
+        let refuse = |code, message: &str| Err(Error::new(code, message).in_field("slug"));
+        let slug = nfc(&text[..text.floor_char_boundary(16 * MAX_ADOPTED)]);
+        if !(1..=MAX_ADOPTED).contains(&slug.chars().count()) {
+            refuse(Code::InvalidSlug, &format!("an imported slug has 1 to {MAX_ADOPTED} characters"))
+        } else if slug.contains(char::is_control) || slug.split('/').any(|part| matches!(part, "." | "..")) {
+            refuse(Code::InvalidSlug, "a slug cannot have a control character, or `.` or `..` as a part")
+        } else if super::is_never_a_slug(&slug) || reserved.is_some() && super::is_route(&slug) {
+            refuse(
+                Code::SlugReserved,
+                "Brevi answers at this path itself; on an added domain, most such slugs are free",
+            )
+        } else if !is_admin && reserved.is_some_and(|reserved| reserved.contains(&slug)) {
+            refuse(Code::SlugReserved, "this slug is reserved, and only an admin can import it")
+        } else {
+            Ok(slug.into_owned())
+        }
     }
 
     pub(crate) fn as_str(&self) -> &str {

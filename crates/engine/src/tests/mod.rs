@@ -20,7 +20,7 @@ pub(crate) fn config(store: &Store, clock: &Clock) -> Config {
 
 /// The key of a new user, whose workspace is `name`.
 pub(crate) async fn key(engine: &std::sync::Arc<Engine>, name: &str, plan: &str) -> String {
-    let key = KeyRequest { name: name.into(), scopes: None, expires_at: None };
+    let key = KeyRequest { name: name.into(), scopes: None, expires_at: None, timed_signatures: None };
     let request = Provision {
         email: format!("{name}@example.com"),
         role: None,

@@ -104,25 +104,27 @@ impl<F: FnMut(u64, &str)> Import<'_, F> {
             agents: HashMap::default(),
         };
         let mut pending = Pending::default();
+        let mut header = Vec::new();
+        click_row::layout().read(input, options.encoding.as_deref(), &mut header, |line, row| {
+            match row
+                .map_err(String::from)
+                .and_then(|cells| reader.read(cells, &mut pending.batch.dictionary))
+            {
+                Ok((_, click)) if click.count == 0 => {}
+                Ok((target, click)) => {
+                    pending.rows.push((line, self.targets.insert_full(target).0));
+                    pending.batch.clicks.push(click);
+                }
+                Err(reason) => pending.refusals.push((line, reason)),
+            }
+            // A refused row may have added to the dictionary too.
+            if pending.batch.is_full() || pending.refusals.len() >= 1000 {
+                runtime.block_on(self.stage(std::mem::take(&mut pending)))?;
+            }
+            Ok(())
+        })?;
         self.report.ignored_columns =
-            click_row::layout().read(input, options.encoding.as_deref(), |line, row| {
-                match row
-                    .map_err(String::from)
-                    .and_then(|cells| reader.read(cells, &mut pending.batch.dictionary))
-                {
-                    Ok((_, click)) if click.count == 0 => {}
-                    Ok((target, click)) => {
-                        pending.rows.push((line, self.targets.insert_full(target).0));
-                        pending.batch.clicks.push(click);
-                    }
-                    Err(reason) => pending.refusals.push((line, reason)),
-                }
-                // A refused row may have added to the dictionary too.
-                if pending.batch.is_full() || pending.refusals.len() >= 1000 {
-                    runtime.block_on(self.stage(std::mem::take(&mut pending)))?;
-                }
-                Ok(())
-            })?;
+            header.into_iter().filter_map(|(name, place)| place.is_none().then_some(name)).collect();
         runtime.block_on(self.stage(pending))?;
         if let Some(staging) = &mut self.staging {
             self.report.added = runtime.block_on(staging.commit())?;

@@ -6,6 +6,7 @@ use brevi_agents::Agent;
 use foldhash::HashMap;
 use siphasher::sip::SipHasher13;
 
+use super::link_row::Address;
 use super::sheet::Layout;
 use super::{DateOrder, times};
 use crate::clicks::format::Dictionary;
@@ -52,8 +53,33 @@ pub(super) fn layout() -> Layout {
     };
     Layout {
         columns: COLUMNS.map(Vec::from).into_iter().chain(Dimension::shown().map(names)).collect(),
-        required: 2,
+        required: vec![vec![0], vec![1]],
+        ..Layout::default()
     }
+}
+
+/// An id that stays a click's own whatever else is learnt of it.
+pub(super) fn fixed_id(origin: u32, row: u64) -> String {
+    format!("clk_{origin:x}_{:x}_0", row % (PERSON - 3) + 2)
+}
+
+pub(super) fn id_of(facts: &[&str]) -> String {
+    let hash = SipHasher13::new().hash(facts.join("\n").as_bytes());
+    fixed_id(hash as u32, hash >> 16)
+}
+
+/// A row, from the names of its columns.
+pub(super) fn cells<'a>(given: impl IntoIterator<Item = (&'static str, &'a str)>) -> Vec<Option<&'a str>> {
+    let names = || COLUMNS.iter().map(|names| names[0]).chain(Dimension::shown().map(Dimension::name));
+    let mut cells = Vec::from_iter(names().map(|_| None));
+    for (name, text) in given {
+        cells[names().position(|known| known == name).expect("it is a column")] = Some(text);
+    }
+    cells
+}
+
+pub(super) fn address(cells: &[Option<&str>]) -> Address {
+    Address::new(cells[2], cells[0].unwrap_or_default())
 }
 
 /// What names a row's link.

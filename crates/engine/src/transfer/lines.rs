@@ -19,6 +19,11 @@ pub(super) struct Lines {
 }
 
 impl Lines {
+    /// For a parser that does not tell its place.
+    pub(super) fn row_ends_here(&mut self) {
+        self.row_ends_at(self.read);
+    }
+
     /// The line of the row that ends, with the first byte of its line break, at offset `end`.
     pub(super) fn row_ends_at(&mut self, end: u64) -> u64 {
         self.row_end = end;

@@ -1,11 +1,20 @@
-//! Files that go in and out: click history as CSV or JSON Lines.
+//! Files that go in and out: links and their clicks.
 
 mod cells;
 mod click_export;
 mod click_import;
 mod click_row;
+mod fields;
+mod history;
+mod jobs;
 mod lines;
+mod link_export;
+mod link_import;
+mod link_row;
+mod places;
+mod report;
 mod sheet;
+mod sources;
 mod times;
 
 use serde::Deserialize;
@@ -13,6 +22,12 @@ use utoipa::ToSchema;
 
 pub use self::click_export::ClickExport;
 pub use self::click_import::{ImportOptions, ImportReport};
+pub use self::fields::Field;
+pub(crate) use self::jobs::ImportTurns;
+pub use self::jobs::{ImportJob, Upload};
+pub use self::link_export::LinkExport;
+pub use self::report::{LinkImportOptions, LinkImportReport, Problem};
+pub use self::sources::Supply;
 pub use self::times::DateOrder;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ToSchema)]

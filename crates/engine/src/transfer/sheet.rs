@@ -1,13 +1,13 @@
 //! Reads the rows of a CSV or JSON Lines file, however it was saved, by the names of their columns.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Cursor, Read};
 
 use csv::{ByteRecord, ReaderBuilder};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::cells::unguard;
 use super::lines::Watched;
@@ -16,49 +16,73 @@ use crate::{Code, Error, Result};
 /// The header has to be this near the top.
 const PREVIEW_BYTES: u64 = 64 * 1024;
 const PREVIEW_ROWS: usize = 20;
-const MAX_IGNORED: usize = 50;
-const NOT_UTF8: &str = "it is not UTF-8 text; give the file's encoding, as in --encoding windows-1252";
+const MAX_HEADER: usize = 200;
+const SEPARATORS: [u8; 4] = *b",;\t|";
+pub(super) const NOT_UTF8: &str =
+    "it is not UTF-8 text; give the file's encoding, as in --encoding windows-1252";
 
-/// The columns that a reader wants, each with the names that it may have.
+/// The columns that a reader wants.
+#[derive(Default)]
 pub(super) struct Layout {
+    /// The names that each may have.
     pub columns: Vec<Vec<&'static str>>,
-    /// How many of the first columns a header has to have.
-    pub required: usize,
+    /// A header has one column of each of these sets.
+    pub required: Vec<Vec<usize>>,
+    /// What the user says that some of the file's columns are.
+    pub chosen: BTreeMap<String, Option<usize>>,
+    /// A file with this column was written by Brevi, so its cells are not trimmed.
+    pub exact_with: Option<usize>,
+    /// The column that a bare list of URLs is.
+    pub bare: Option<usize>,
 }
 
-/// The trimmed text of each wanted column that the file has, or what is wrong with the row.
+/// The file's columns, each with the wanted one that it is.
+pub(super) type Header = Vec<(String, Option<usize>)>;
+
+/// The text of each wanted column that the file has, or what is wrong with the row.
 pub(super) type Row<'a> = Result<&'a [Option<&'a str>], &'a str>;
+
+pub(super) fn decoded<R: Read>(input: R, encoding: Option<&str>) -> Result<impl Read + use<R>> {
+    let known = |label: &str| {
+        Encoding::for_label(label.as_bytes())
+            .ok_or_else(|| refuse(format!("there is no encoding named {label}")))
+    };
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    Ok(decoder
+        .encoding(encoding.map(known).transpose()?)
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .bom_override(true)
+        .build(input))
+}
+
+fn csv_reader<R: Read>(separator: u8, input: R) -> csv::Reader<R> {
+    ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(input)
+}
 
 impl Layout {
     /// Case, spaces and punctuation play no part.
     fn find(&self, name: &str) -> Option<usize> {
-        let letters = |name: &str| {
-            name.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_ascii_lowercase()
-        };
+        let letters =
+            |name: &str| String::from_iter(name.chars().filter(|c| c.is_alphanumeric())).to_lowercase();
         let name = letters(name);
-        self.columns.iter().position(|names| names.iter().any(|known| letters(known) == name))
+        if let Some((_, place)) = self.chosen.iter().find(|(chosen, _)| letters(chosen) == name) {
+            return *place;
+        }
+        let place = self.columns.iter().position(|names| names.iter().any(|known| letters(known) == name));
+        place.filter(|place| !self.chosen.values().any(|chosen| *chosen == Some(*place)))
     }
 
-    /// Calls `each` with the line and the cells of every row that is not empty. Returns the names of
-    /// the columns that were not wanted.
+    /// Calls `each` with the line and the cells of every row that is not empty. Where the file has no header
+    /// that will do, `header` gets its likeliest one.
     pub(super) fn read(
         &self,
         input: impl Read,
         encoding: Option<&str>,
+        header: &mut Header,
         mut each: impl FnMut(u64, Row<'_>) -> Result<()>,
-    ) -> Result<BTreeSet<String>> {
-        let known = |label: &str| {
-            Encoding::for_label(label.as_bytes())
-                .ok_or_else(|| refuse(format!("there is no encoding named {label}")))
-        };
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        let mut input = decoder
-            .encoding(encoding.map(known).transpose()?)
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .bom_override(true)
-            .build(input);
-        let mut preview = Vec::new();
+    ) -> Result<()> {
+        let (mut input, mut preview) = (decoded(input, encoding)?, Vec::new());
         input.by_ref().take(PREVIEW_BYTES).read_to_end(&mut preview).map_err(unreadable)?;
         let lines = RefCell::default();
         let whole = Watched(Cursor::new(preview.clone()).chain(input), &lines);
@@ -67,11 +91,41 @@ impl Layout {
             let is_empty = row.is_ok_and(|cells| cells.iter().flatten().all(|cell| cell.is_empty()));
             if is_empty { Ok(()) } else { each(line, row) }
         };
-        match preview.trim_ascii_start().first() {
-            None => Ok(BTreeSet::new()),
-            Some(b'{') => self.read_json_lines(whole, each),
-            Some(_) => self.read_csv(&preview, whole, each),
+        let outcome = match preview.trim_ascii_start().first() {
+            None => Ok(()),
+            Some(b'{') => self.read_json_lines(whole, header, each),
+            Some(_) => self.read_csv(&preview, whole, header, each),
+        };
+        header.retain(|(name, _)| !name.is_empty());
+        header.truncate(MAX_HEADER);
+        outcome
+    }
+
+    /// The separator and the index of the header row.
+    fn find_header(&self, preview: &[u8], header: &mut Header) -> Option<(u8, usize)> {
+        let named = |header: &Header| header.iter().filter(|(name, _)| !name.is_empty()).count();
+        let (mut found, mut likeliest) = (None, Header::new());
+        for separator in SEPARATORS {
+            for (index, row) in
+                csv_reader(separator, preview).into_byte_records().take(PREVIEW_ROWS).flatten().enumerate()
+            {
+                let names = row.iter().map(|name| String::from_utf8_lossy(name).trim().to_owned());
+                let row = Header::from_iter(names.map(|name| (format!("{name:.200}"), self.find(&name))));
+                let has = |column: &usize| row.iter().any(|(_, place)| *place == Some(*column));
+                // A title above the header may be a column's name too, as `Links` is.
+                if self.required.iter().all(|set| set.iter().any(has))
+                    && (found.is_none() || named(header) == 1 && named(&row) > 1)
+                {
+                    (found, *header) = (Some((separator, index)), row);
+                } else if named(&row) > named(&likeliest) {
+                    likeliest = row;
+                }
+            }
         }
+        if found.is_none() {
+            *header = likeliest;
+        }
+        found
     }
 
     /// Here and below, `each` gets the offset at which the row ends.
@@ -79,39 +133,35 @@ impl Layout {
         &self,
         preview: &[u8],
         input: impl Read,
+        header: &mut Header,
         mut each: impl FnMut(u64, Row<'_>) -> Result<()>,
-    ) -> Result<BTreeSet<String>> {
-        let reader = |delimiter| {
-            let mut builder = ReaderBuilder::new();
-            builder.delimiter(delimiter).has_headers(false).flexible(true);
-            builder
+    ) -> Result<()> {
+        let (separator, first_row) = match (self.find_header(preview, header), self.bare) {
+            (Some((separator, index)), _) => (separator, index + 1),
+            (None, Some(column)) if is_bare_list(preview) => {
+                *header = vec![(String::new(), Some(column))];
+                (0, 0)
+            }
+            _ => {
+                let required = Vec::from_iter(self.required.iter().map(|set| self.columns[set[0]][0]));
+                let plural = if required.len() > 1 { "s" } else { "" };
+                return Err(refuse(format!(
+                    "the file has no header row with the column{plural} {}",
+                    required.join(" and ")
+                )));
+            }
         };
-        let header_with = |delimiter: u8| {
-            let rows =
-                reader(delimiter).from_reader(preview).into_byte_records().take(PREVIEW_ROWS).flatten();
-            rows.enumerate().find_map(|(index, row)| {
-                let names: Vec<_> =
-                    row.iter().map(|name| String::from_utf8_lossy(name).trim().to_owned()).collect();
-                let places: Vec<_> = names.iter().map(|name| self.find(name)).collect();
-                (0..self.required)
-                    .all(|column| places.contains(&Some(column)))
-                    .then_some((delimiter, index, names, places))
-            })
-        };
-        let (delimiter, header, names, places) =
-            b",;\t|".iter().copied().find_map(header_with).ok_or_else(|| {
-                let required: Vec<_> = self.columns[..self.required].iter().map(|names| names[0]).collect();
-                refuse(format!("the file has no header row with the columns {}", required.join(" and ")))
-            })?;
+        let places = Vec::from_iter(header.iter().map(|(_, place)| *place));
         if let Some(index) = (0..places.len())
             .find(|&index| places[index].is_some() && places[..index].contains(&places[index]))
         {
             return Err(refuse(format!(
                 "the column `{}` means the same as one before it; remove or rename one",
-                names[index]
+                header[index].0
             )));
         }
-        let (mut reader, mut record) = (reader(delimiter).from_reader(input), ByteRecord::new());
+        let is_exact = self.exact_with.is_some() && places.contains(&self.exact_with);
+        let (mut reader, mut record) = (csv_reader(separator, input), ByteRecord::new());
         for index in 0.. {
             if !reader.read_byte_record(&mut record).map_err(unreadable)? {
                 break;
@@ -125,35 +175,29 @@ impl Layout {
                 places.iter().enumerate().filter_map(|(index, place)| Some((index, (*place)?)))
             {
                 match str::from_utf8(record.get(index).unwrap_or_default()) {
-                    Ok(text) => cells[place] = Some(unguard(text.trim())),
+                    Ok(text) => cells[place] = Some(unguard(if is_exact { text } else { text.trim() })),
                     Err(_) => fault = Some(NOT_UTF8),
                 }
             }
-            if index > header {
+            if index >= first_row {
                 each(reader.position().byte(), fault.map_or(Ok(&cells), Err))?;
             }
         }
-        Ok(names
-            .into_iter()
-            .zip(places)
-            .filter(|(name, place)| place.is_none() && !name.is_empty())
-            .map(|(name, _)| name)
-            .collect())
+        Ok(())
     }
 
     fn read_json_lines(
         &self,
         input: impl Read,
+        header: &mut Header,
         mut each: impl FnMut(u64, Row<'_>) -> Result<()>,
-    ) -> Result<BTreeSet<String>> {
-        let (mut places, mut ignored) =
-            (foldhash::HashMap::<String, Option<usize>>::default(), BTreeSet::new());
-        let mut end = 0;
+    ) -> Result<()> {
+        let (mut places, mut end) = (foldhash::HashMap::<String, Option<usize>>::default(), 0);
         for line in BufReader::new(input).split(b'\n') {
             let line = line.map_err(unreadable)?;
             end += line.len() as u64 + 1;
             let object = match str::from_utf8(&line).map(str::trim) {
-                Ok("") => Ok(serde_json::Map::new()),
+                Ok("") => Ok(BTreeMap::<String, &RawValue>::new()),
                 Ok(text) => serde_json::from_str(text).map_err(|_| "it is not a JSON object"),
                 Err(_) => Err(NOT_UTF8),
             };
@@ -161,29 +205,47 @@ impl Layout {
                 each(end, object.map(|_| &[][..]))?;
                 continue;
             };
-            let mut texts = vec![None; self.columns.len()];
+            let mut values = vec![None; self.columns.len()];
             for (name, value) in object {
                 let place = places.get(&name).copied().unwrap_or_else(|| self.find(&name));
-                if !places.contains_key(&name) && places.len() < self.columns.len() + MAX_IGNORED {
-                    ignored.extend(place.is_none().then(|| name.clone()));
+                if !places.contains_key(&name) && places.len() < MAX_HEADER {
+                    header.push((format!("{name:.200}"), place));
                     places.insert(name, place);
                 }
-                match (place, value) {
-                    (None, _) | (_, Value::Null) => {}
-                    (Some(place), Value::String(text)) => texts[place] = Some(text),
-                    (Some(place), other) => texts[place] = Some(other.to_string()),
-                }
+                place.into_iter().for_each(|place| values[place] = Some(value.get()));
             }
-            each(end, Ok(&Vec::from_iter(texts.iter().map(|text| text.as_deref().map(str::trim)))))?;
+            let is_exact = self.exact_with.is_some_and(|place| values[place].is_some());
+            let texts = Vec::from_iter(values.into_iter().map(|json| match json? {
+                "null" => is_exact.then(String::new),
+                json if json.starts_with('"') => {
+                    Some(serde_json::from_str(json).unwrap_or_else(|_| json.into()))
+                }
+                json => Some(json.into()),
+            }));
+            let cells = texts
+                .iter()
+                .map(|text| text.as_deref().map(|text| if is_exact { text } else { text.trim() }));
+            each(end, Ok(&Vec::from_iter(cells)))?;
         }
-        Ok(ignored)
+        Ok(())
     }
 }
 
-fn refuse(message: String) -> Error {
+/// Whether the lines are URLs. If each has a separator, they may as well be columns that lack their header.
+fn is_bare_list(preview: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(preview);
+    let lines = Vec::from_iter(
+        text.split(['\r', '\n']).map(|line| line.trim().trim_matches('"')).filter(|line| !line.is_empty()),
+    );
+    let count = |is_one: fn(&str) -> bool| lines.iter().filter(|line| is_one(line)).count();
+    2 * count(|line| !line.contains(' ') && line.contains('.')) >= lines.len()
+        && 2 * count(|line| line.bytes().any(|byte| SEPARATORS.contains(&byte))) <= lines.len()
+}
+
+pub(super) fn refuse(message: String) -> Error {
     Error::new(Code::InvalidRequest, message)
 }
 
-fn unreadable(error: impl std::fmt::Display) -> Error {
-    refuse(format!("the file cannot be read, so nothing was imported: {error}"))
+pub(super) fn unreadable(error: impl std::fmt::Display) -> Error {
+    refuse(format!("the file cannot be read: {error}"))
 }

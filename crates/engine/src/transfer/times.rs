@@ -5,9 +5,11 @@ use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;
 
 /// Whether `03/04/2026` has its day or its month first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, utoipa::ToSchema)]
 pub enum DateOrder {
+    #[serde(rename = "dmy")]
     DayFirst,
+    #[serde(rename = "mdy")]
     MonthFirst,
 }
 

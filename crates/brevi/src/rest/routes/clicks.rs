@@ -1,11 +1,9 @@
 //! The routes for single clicks: the latest, a live stream, an export, and erasing them.
 
-use axum::body::Body;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use brevi_engine::{ClickFilter, ClickPage, ClickQuery, DimensionFilters, Format, LiveUpdate};
 use futures_util::{StreamExt, stream};
 use hyper::Uri;
-use hyper::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -82,20 +80,12 @@ pub async fn export_clicks(
     uri: Uri,
 ) -> Reply<impl IntoResponse> {
     let ExportQuery { format, filter } = parse::query(&uri)?;
-    let (kind, name) = match format.unwrap_or_default() {
-        Format::Csv => ("text/csv; charset=utf-8", "attachment; filename=clicks.csv"),
-        Format::Jsonl => ("application/jsonl", "attachment; filename=clicks.jsonl"),
-    };
-    let export = app.engine.export_clicks(&caller, filter, format.unwrap_or_default()).await?;
+    let format = format.unwrap_or_default();
+    let export = app.engine.export_clicks(&caller, filter, format).await?;
     let withholding = export.is_withholding().then_some([("x-clicks-withheld", "true")]);
-    let parts = stream::try_unfold(export, async |mut export| {
-        let part = export
-            .next()
-            .await
-            .inspect_err(|error| tracing::error!("an export failed: {}", error.for_operator()));
-        part.map(|part| Some((part?, export)))
-    });
-    Ok(([(CONTENT_TYPE, kind), (CONTENT_DISPOSITION, name)], withholding, Body::from_stream(parts)))
+    let parts =
+        stream::try_unfold(export, async |mut export| Ok(export.next().await?.map(|part| (part, export))));
+    Ok((withholding, super::transfer::download("clicks", format, parts)))
 }
 
 /// Erase a link's clicks

@@ -17,6 +17,7 @@ mod signin;
 mod stats;
 mod tags;
 mod tools;
+mod transfer;
 mod users;
 mod webhooks;
 mod workspace;
@@ -76,6 +77,9 @@ pub fn all() -> OpenApiRouter<Arc<App>> {
         domains::list_domains, domains::add_domain;
         domains::update_domain, domains::remove_domain;
         domains::verify_domain;
+        transfer::start_import, transfer::list_imports;
+        transfer::get_import;
+        transfer::export_links;
 
         stats::get_stats;
         stats::get_link_stats;

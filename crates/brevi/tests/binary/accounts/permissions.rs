@@ -54,6 +54,9 @@ fn rule(route: &str) -> (&'static str, &'static str) {
         | "GET /links/{id}/history"
         | "GET /links/{id}/qr"
         | "GET /tags"
+        | "GET /links/export"
+        | "GET /imports"
+        | "GET /imports/{id}"
         | "GET /utm-presets"
         | "GET /domains"
         | "GET /workspace/settings"
@@ -77,6 +80,7 @@ fn rule(route: &str) -> (&'static str, &'static str) {
         | "GET /slugs/check"
         | "PUT /utm-presets/{name}"
         | "DELETE /utm-presets/{name}" => (EDITORS, "{}"),
+        "POST /imports" => (EDITORS, ""),
         "POST /tags/rename" => (EDITORS, r#"{"from": [], "to": null}"#),
         "POST /domains" => (OWNERS, r#"{"host": ""}"#),
         "PATCH /domains/{id}" | "DELETE /domains/{id}" | "POST /domains/{id}/verify" => (OWNERS, "{}"),

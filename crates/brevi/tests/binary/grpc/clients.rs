@@ -1,5 +1,3 @@
-use std::process::Command;
-
 use brevi_testkit::tools::{in_repository, output, tool};
 
 use super::*;
@@ -16,7 +14,7 @@ fn the_proto_passes_buf_lint() {
 fn a_client_generated_for_python_works() {
     let site = Site::start(Store::sqlite());
     let python = || {
-        let mut command = Command::new(in_repository("target/tools/python/bin/python"));
+        let mut command = brevi_testkit::tools::python();
         command.current_dir(site.instance.folder()).env("PYTHONPATH", site.instance.folder());
         command
     };

@@ -2,6 +2,7 @@
 
 mod by_clicks;
 mod filter;
+mod numbered;
 
 use std::sync::Arc;
 
@@ -10,12 +11,13 @@ use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 use self::filter::Filter;
+pub use self::numbered::{Match, NumberedQuery, Order};
 use super::{Link, Status};
 use crate::abuse::Level;
 use crate::clicks::Rank;
 use crate::cursor::{self, check_limit};
 use crate::ids::LinkId;
-use crate::{Caller, Engine, Error, Page, Permission, Result};
+use crate::{Caller, Engine, Error, Page, Permission, Result, Time};
 
 /// The order of a list, highest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ToSchema)]
@@ -95,18 +97,18 @@ impl Engine {
         let next_cursor = (ranks.len() > limit)
             .then(|| cursor::write(&list, &[ranks[limit - 1].clicks, ranks[limit - 1].link.0]));
         ranks.truncate(limit);
-        let mut items: Vec<Link> = self
-            .read(move |engine, sql| {
-                let records = engine.records(sql, &Vec::from_iter(ranks.iter().map(|rank| rank.link)))?;
-                let mut records: HashMap<_, _> =
-                    records.into_iter().map(|record| (record.id, record)).collect();
-                Ok(ranks
-                    .iter()
-                    .filter_map(|rank| Some(engine.show(records.remove(&rank.link)?, filter.now)))
-                    .collect())
-            })
-            .await?;
-        self.add_counts(items.iter_mut().collect()).await?;
+        let items = self.links_in_order(ranks.iter().map(|rank| rank.link).collect(), filter.now).await?;
         Ok(Page { items, next_cursor })
+    }
+
+    async fn links_in_order(self: &Arc<Self>, ids: Vec<LinkId>, now: Time) -> Result<Vec<Link>> {
+        let read = self.read(move |engine, sql| {
+            let mut records =
+                HashMap::from_iter(engine.records(sql, &ids)?.into_iter().map(|record| (record.id, record)));
+            Ok(ids.iter().filter_map(|id| Some(engine.show(records.remove(id)?, now))).collect())
+        });
+        let mut links: Vec<Link> = read.await?;
+        self.add_counts(links.iter_mut().collect()).await?;
+        Ok(links)
     }
 }

@@ -83,9 +83,11 @@ CREATE TABLE api_keys (
     made_by INTEGER,
     created_at INTEGER NOT NULL,
     expires_at INTEGER,
-    last_used_at INTEGER
+    last_used_at INTEGER,
+    token TEXT
 );
 CREATE INDEX api_keys_by_user ON api_keys (user_id, id);
+CREATE INDEX api_keys_with_token ON api_keys (id) WHERE token IS NOT NULL;
 
 CREATE TABLE sessions (
     id INTEGER PRIMARY KEY,
@@ -307,6 +309,24 @@ CREATE TABLE lapses (
     due_at INTEGER NOT NULL
 );
 CREATE INDEX lapses_by_turn ON lapses (due_at);
+
+-- Described in transfer/history.rs.
+CREATE TABLE imported_totals (
+    link_id INTEGER NOT NULL,
+    up_to INTEGER NOT NULL,
+    dated_at INTEGER NOT NULL,
+    PRIMARY KEY (link_id, up_to)
+) WITHOUT ROWID;
+
+CREATE TABLE imports (
+    id INTEGER PRIMARY KEY,
+    workspace_id INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    dry_run INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    seen_at INTEGER NOT NULL,
+    outcome TEXT NOT NULL
+);
 
 -- Titles to fetch and destinations to check.
 CREATE TABLE link_fetches (
