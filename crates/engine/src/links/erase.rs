@@ -99,6 +99,7 @@ impl Engine {
         sql.execute_each("DELETE FROM links WHERE id = $1", &ids)?;
         for table in [
             "expiry_reminders",
+            "imported_logs",
             "imported_totals",
             "lapses",
             "link_fetches",

@@ -115,41 +115,43 @@ impl Engine {
 }
 
 impl Batch<'_> {
-    /// For each link, the workspace's own that has its slug or, if it has none, its destination and title.
+    /// For each link, the workspace's own that has one of its slugs or, if it has none, its destination.
     fn twins(&self, links: &[Incoming]) -> Result<Vec<Option<Record>>> {
         let (Self { engine, sql, .. }, workspace) = (self, self.caller.workspace);
-        let holder = |link: &Incoming| {
-            let name = link.names.first()?;
-            self.namespaces[&name.place.id].own_holder(&name.slug, workspace)
-        };
-        let held = engine.records(sql, &Vec::from_iter(links.iter().filter_map(holder)))?;
-        let held = HashMap::from_iter(held.into_iter().map(|record| (record.id, record)));
+        let holder = |name: &LinkName| self.namespaces[&name.place.id].own_holder(&name.slug, workspace);
+        let holders = Vec::from_iter(links.iter().flat_map(|link| &link.names).filter_map(holder));
+        let held =
+            HashMap::from_iter(engine.records(sql, &holders)?.into_iter().map(|record| (record.id, record)));
         let unnamed = links.iter().filter(|link| link.names.is_empty());
         let marks =
             unnamed.map(|link| Value::from(engine.codec.fingerprint(workspace, link.fields.url.as_str())));
-        let condition = "deleted_at IS NULL AND custom_slug = 0 AND fingerprint = ANY($1)";
+        let condition = "custom_slug = 0 AND fingerprint = ANY($1)";
         let mut alike = HashMap::<_, Vec<_>>::default();
         for record in Record::load_any(sql, &engine.codec, condition, &Vec::from_iter(marks))? {
             alike.entry(record.fields.url.as_str().to_owned()).or_default().push(record);
         }
-        let twin = |link: &Incoming| {
-            let is_same = |record: &&Record| {
-                let title = record.fields.title.as_ref().filter(|_| !record.fields.is_title_fetched);
-                (record.workspace, record.names.primary().place.id, title)
-                    == (workspace, link.place.id, link.fields.title.as_ref())
+        let by_destination = |link: &Incoming| {
+            let is_retitled = |record: &Record| {
+                record.fields.title.as_ref().filter(|_| !record.fields.is_title_fetched)
+                    != link.fields.title.as_ref()
             };
-            match link.names.is_empty() {
-                true => {
-                    alike.get(link.fields.url.as_str())?.iter().filter(is_same).min_by_key(|record| record.id)
-                }
-                // A deleted link gives its slug up, unless it is this very one.
-                false => held
-                    .get(&holder(link)?)
-                    .filter(|record| record.fields.lifespan.deleted_at.is_none() || link.is(record)),
-            }
-            .cloned()
+            let here = alike.get(link.fields.url.as_str())?.iter();
+            here.filter(|record| {
+                (record.workspace, record.names.primary().place.id) == (workspace, link.place.id)
+            })
+            // Another title is another link, unless it may have been given here.
+            .filter(|record| !is_retitled(record) || record.version > 1)
+            .min_by_key(|record| (is_retitled(record), record.fields.lifespan.deleted_at, record.id))
         };
-        Ok(links.iter().map(twin).collect())
+        let by_slug = |link: &Incoming| {
+            link.names.iter().enumerate().find_map(|(index, name)| {
+                // A deleted link gives its slug up, and an alias proves nothing, unless it is this very link.
+                let is_live = |record: &Record| record.fields.lifespan.deleted_at.is_none();
+                held.get(&holder(name)?).filter(|record| index == 0 && is_live(record) || link.is(record))
+            })
+        };
+        let twin = |link: &Incoming| if link.names.is_empty() { by_destination(link) } else { by_slug(link) };
+        Ok(links.iter().map(|link| twin(link).cloned()).collect())
     }
 
     fn claim(&mut self, name: &LinkName, link: LinkId) -> Result<Grant> {

@@ -73,7 +73,9 @@ impl Incoming {
 
     /// Whether `record`, which has its slug, is this link and no stranger.
     pub(super) fn is(&self, record: &Record) -> bool {
-        record.fields.url == self.fields.url || self.created_at == Some(record.created_at)
+        // A time on the hour may be a bare date, which many links share.
+        let moment = self.created_at.filter(|time| time.second() % 3600 != 0);
+        record.fields.url == self.fields.url || moment == Some(record.created_at)
     }
 }
 

@@ -69,7 +69,10 @@ impl Slug {
                 Code::SlugReserved,
                 "Brevi answers at this path itself; on an added domain, most such slugs are free",
             )
-        } else if !is_admin && reserved.is_some_and(|reserved| reserved.contains(&slug)) {
+        } else if !is_admin
+            && reserved.is_some_and(|reserved| reserved.contains(&slug) || slug.ends_with('+'))
+        {
+            // With a plus, it would answer in place of the preview of someone else's link.
             refuse(Code::SlugReserved, "this slug is reserved, and only an admin can import it")
         } else {
             Ok(slug.into_owned())

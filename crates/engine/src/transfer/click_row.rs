@@ -113,7 +113,7 @@ impl RowReader<'_> {
         }
         let slug = self.engine.base_url().slug_within(slug).unwrap_or_else(|| slugs::nfc(slug)).into_owned();
         let host = self.engine.added_host(Some(domain)).map_err(|error| error.message)?;
-        let second = times::parse(time, self.date_order)?.as_second();
+        let second = times::parse(time, self.date_order, times::NOON)?.as_second();
         // A day's grace allows for a local time that came without its offset.
         if !(0..i64::from(self.engine.clock().now().second()) + 86_400).contains(&second) {
             return Err("time is before 1970 or in the future".into());

@@ -7,6 +7,7 @@ use crate::named::named;
 
 named! {
     /// What a column of a file of links holds.
+    // Those before `Aliases` are the link's two addresses.
     #[schema(as = ImportField)]
     pub enum Field {
         Url = "url",

@@ -2,12 +2,14 @@
 //!
 //! That remainder is stored as steps, each up to a number and at a time, and every import offers all of a link's
 //! steps again. The click store knows the ones that it has, so a crash or a fresher total adds no click twice.
+//! A total and a log may also come from two files, in either order: each gets only the room that the other left.
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash, RandomState};
 use std::sync::Arc;
 
 use brevi_sql::{Sql, Value, values};
+use foldhash::HashMap;
 use tokio::runtime::Handle;
 
 use super::click_row::{self, RowReader};
@@ -25,28 +27,25 @@ use crate::{Caller, Engine, Result, Time};
 pub(super) struct Tally {
     /// Zero until its link is here.
     link: LinkId,
-    /// The clicks of its total that the log has not accounted for.
-    left: u32,
+    total: u32,
     /// The second at which it was made, or zero.
     made: u32,
-    destination: u32,
+    digest: u32,
     slug_number: u8,
 }
 
 impl Tally {
-    pub(super) fn new(url: &str, total: u32, made_at: Option<Time>) -> Self {
-        let destination = foldhash::fast::FixedState::default().hash_one(url) as u32;
-        Self {
-            link: LinkId(0),
-            left: total,
-            made: made_at.map_or(0, Time::second),
-            destination,
-            slug_number: 0,
-        }
+    pub(super) fn new(content: impl Hash, total: u32, made_at: Option<Time>) -> Self {
+        let digest = foldhash::fast::FixedState::default().hash_one(content) as u32;
+        Self { link: LinkId(0), total, made: made_at.map_or(0, Time::second), digest, slug_number: 0 }
     }
 
-    pub(super) fn leads_as(&self, other: &Self) -> bool {
-        self.destination == other.destination
+    pub(super) fn repeats(&self, other: &Self) -> bool {
+        self.digest == other.digest
+    }
+
+    fn has_total(&self) -> bool {
+        self.link.0 != 0 && self.total > 0
     }
 
     pub(super) fn settle(&mut self, link: Option<(LinkId, usize)>) {
@@ -85,9 +84,21 @@ impl History {
         self.keys.hash_one(name)
     }
 
+    /// For each link that has steps, how many clicks of a log its total still has room for.
+    async fn rooms(&self, engine: &Arc<Engine>) -> Result<HashMap<LinkId, u32>> {
+        let totals = self.tallies.values().filter(|tally| tally.has_total());
+        let totals = HashMap::from_iter(totals.map(|tally| (tally.link, tally.total)));
+        engine
+            .read(move |_, sql| {
+                let steps = held_steps(sql, totals.keys())?.into_iter();
+                Ok(steps.map(|(link, up_to, _)| (link, totals[&link].saturating_sub(up_to as u32))).collect())
+            })
+            .await
+    }
+
     /// Returns how many clicks the source has for the links that are here, and how many of them were new.
     pub(super) fn import(
-        mut self,
+        self,
         engine: &Arc<Engine>,
         caller: &Caller,
         source: &dyn Source,
@@ -100,7 +111,11 @@ impl History {
         let mut stream = Stream { staging, batch: Batch::default(), count: 0 };
         let (mut reader, mut rows) =
             (RowReader { engine, workspace, date_order: None, agents: Default::default() }, 0u64);
+        let (mut rooms, mut logged) = (HashMap::default(), HashMap::<LinkId, u32>::default());
         let log = source.clicks(&mut |line, row| {
+            if rows == 0 {
+                rooms = runtime.block_on(self.rooms(engine))?;
+            }
             rows += 1;
             if rows % 10_000 == 0 {
                 tell(source.progress(line))?;
@@ -110,11 +125,16 @@ impl History {
             // A click that has no link or cannot be read is left to the total.
             let Ok(host) = places.host(domain.as_deref()) else { return Ok(()) };
             let key = self.key((&host, &slug));
-            let Some(tally) = self.tallies.get_mut(&key).filter(|tally| tally.link.0 != 0) else {
+            let Some(tally) = self.tallies.get(&key).filter(|tally| tally.link.0 != 0) else {
                 return Ok(());
             };
             let Ok((_, mut click)) = reader.read(cells, &mut stream.batch.dictionary) else { return Ok(()) };
-            (click.link, tally.left) = (tally.link, tally.left.saturating_sub(click.count));
+            let kept = logged.entry(tally.link).or_default();
+            let with_this = kept.saturating_add(click.count);
+            if rooms.get(&tally.link).is_some_and(|room| with_this > *room) {
+                return Ok(());
+            }
+            (click.link, *kept) = (tally.link, with_this);
             if tally.slug_number > 0 {
                 let mark = alias_mark(tally.link, tally.slug_number.into());
                 click.values[Dimension::Alias as usize] =
@@ -123,14 +143,13 @@ impl History {
             stream.push(click)
         });
         let added = log.and_then(|()| {
-            let mut owed = self
-                .tallies
-                .into_values()
-                .filter(|tally| tally.link.0 != 0 && tally.left > 0)
-                .collect::<Vec<_>>();
+            let in_log = |tally: &Tally| logged.get(&tally.link).copied().unwrap_or(0);
+            let mut owed = Vec::from_iter(self.tallies.into_values().filter(Tally::has_total));
             owed.sort_unstable_by_key(|tally| tally.link);
-            let count = stream.count + owed.iter().map(|tally| u64::from(tally.left)).sum::<u64>();
-            for owed in owed.chunks(2000).filter(|_| !is_dry).map(<[_]>::to_vec) {
+            let count = stream.count
+                + owed.iter().map(|tally| u64::from(tally.total.saturating_sub(in_log(tally)))).sum::<u64>();
+            for owed in owed.chunks(2000).filter(|_| !is_dry) {
+                let owed = Vec::from_iter(owed.iter().map(|tally| (*tally, in_log(tally))));
                 let steps = runtime
                     .block_on(engine.write(move |engine, sql| steps(sql, &owed, engine.clock().now())))?;
                 for (link, from, up_to, time) in steps {
@@ -155,20 +174,38 @@ impl History {
     }
 }
 
-/// Adds a step for each link that is owed more than its steps reach. Returns all their steps.
-fn steps(sql: &Sql, owed: &[Tally], now: Time) -> Result<Vec<(LinkId, i64, i64, Time)>> {
-    let links = Vec::from_iter(owed.iter().map(|tally| Value::from(tally.link)));
+/// In order.
+fn held_steps<'a>(sql: &Sql, links: impl Iterator<Item = &'a LinkId>) -> Result<Vec<(LinkId, i64, Time)>> {
+    let links = Vec::from_iter(links.map(|link| Value::from(*link)));
     let select = "SELECT link_id, up_to, dated_at FROM imported_totals WHERE link_id = ANY($1)";
-    let mut held: Vec<(LinkId, i64, Time)> =
-        sql.any(select, &[], &links, |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
+    let mut held = sql.any(select, &[], &links, |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
     held.sort_unstable();
-    let (mut reached, mut steps) = (foldhash::HashMap::default(), Vec::new());
-    for (link, up_to, time) in held {
+    Ok(held)
+}
+
+/// Notes how long each link's log is. Returns the longest that it has had.
+fn longest_logs(sql: &Sql, owed: &[(Tally, u32)]) -> Result<HashMap<LinkId, i64>> {
+    let logs = owed.iter().filter(|(_, clicks)| *clicks > 0);
+    sql.execute_each(
+        "INSERT INTO imported_logs (link_id, clicks) VALUES ($1, $2) ON CONFLICT (link_id)
+         DO UPDATE SET clicks = excluded.clicks WHERE excluded.clicks > imported_logs.clicks",
+        &Vec::from_iter(logs.map(|(tally, clicks)| values![tally.link, i64::from(*clicks)])),
+    )?;
+    let links = Vec::from_iter(owed.iter().map(|(tally, _)| Value::from(tally.link)));
+    let select = "SELECT link_id, clicks FROM imported_logs WHERE link_id = ANY($1)";
+    Ok(HashMap::from_iter(sql.any(select, &[], &links, |row| Ok((row.get(0)?, row.get(1)?)))?))
+}
+
+/// Adds a step for each link whose total is more than its log and its steps reach. Returns all their steps.
+fn steps(sql: &Sql, owed: &[(Tally, u32)], now: Time) -> Result<Vec<(LinkId, i64, i64, Time)>> {
+    let (logs, mut reached, mut steps) = (longest_logs(sql, owed)?, HashMap::default(), Vec::new());
+    for (link, up_to, time) in held_steps(sql, owed.iter().map(|(tally, _)| &tally.link))? {
         steps.push((link, reached.insert(link, up_to).unwrap_or(0), up_to, time));
     }
     let known = steps.len();
-    for tally in owed {
-        let (reached, up_to) = (reached.entry(tally.link).or_insert(0), i64::from(tally.left));
+    for (tally, _) in owed {
+        let reached = reached.entry(tally.link).or_insert(0);
+        let up_to = i64::from(tally.total) - logs.get(&tally.link).unwrap_or(&0);
         // A first total is dated when its link was made, and what is added to it, now.
         let time = if *reached == 0 && tally.made > 0 { Time::from_second(tally.made) } else { now };
         if up_to > *reached {

@@ -140,7 +140,7 @@ impl<W: Watcher> Import<'_, W> {
             self.count(line, "", fate);
             return Ok(());
         }
-        let tally = Tally::new(url, row.total, link.created_at);
+        let tally = Tally::new((url, row.digest), row.total, link.created_at);
         let (mut refusals, mut keys) = (Vec::new(), Vec::new());
         for address in &row.addresses {
             let mut name = || {
@@ -173,7 +173,7 @@ impl<W: Watcher> Import<'_, W> {
                     _ = new.insert(if keys.is_empty() { tally } else { Tally::new(url, 0, None) })
                 }
                 Entry::Occupied(_) if keys.contains(&key) => continue,
-                Entry::Occupied(earlier) if keys.is_empty() && earlier.get().leads_as(&tally) => {
+                Entry::Occupied(earlier) if keys.is_empty() && earlier.get().repeats(&tally) => {
                     self.count(line, "", Fate::Unchanged);
                     return Ok(());
                 }
@@ -201,7 +201,13 @@ impl<W: Watcher> Import<'_, W> {
                     &mut self.report.domains,
                 )?;
                 keys.push(self.history.key((&place.host, url, &link.fields.title)));
-                if self.history.tallies.contains_key(&keys[0]) {
+                if let Some(earlier) = self.history.tallies.get(&keys[0]) {
+                    if !earlier.repeats(&tally) {
+                        return Err(Error::invalid(
+                            "url",
+                            "an earlier row has this destination and title, with other values; give one of them a slug or another title",
+                        ));
+                    }
                     self.count(line, "", Fate::Unchanged);
                     return Ok(());
                 }

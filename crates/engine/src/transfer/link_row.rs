@@ -1,5 +1,8 @@
 //! Reads a row of a file of links.
 
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
 use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
@@ -59,6 +62,8 @@ pub(super) struct LinkRow {
     /// Its clicks at the source.
     pub total: u32,
     pub spent: u32,
+    /// Of all but its addresses, to tell a repeated row from a contradicting one.
+    pub digest: u32,
 }
 
 pub(super) struct Reader<'a> {
@@ -109,7 +114,12 @@ impl<'a> Reader<'a> {
     fn time(&self, field: Field) -> Known<Timestamp> {
         let is_none =
             |text: &str| text == "0" || text.starts_with("0000-00-00") || text.eq_ignore_ascii_case("never");
-        let parse = |text| (!is_none(text)).then(|| times::parse(text, self.date_order)).transpose();
+        let hour = match field {
+            Field::StartsAt => times::DAY_START,
+            Field::ExpiresAt => times::DAY_END,
+            _ => times::NOON,
+        };
+        let parse = |text| (!is_none(text)).then(|| times::parse(text, self.date_order, hour)).transpose();
         Ok(self.known(field, |text| Ok(parse(text)?))?.map(Option::flatten))
     }
 
@@ -137,11 +147,20 @@ impl<'a> Reader<'a> {
     }
 
     fn disabled(&self) -> Known<bool> {
-        let by_status = self.known(Field::Status, |text| {
-            let words = ["disabled", "inactive", "deactivated", "deleted", "banned", "blocked", "paused"];
-            Ok(words.iter().any(|word| text.eq_ignore_ascii_case(word)))
+        if let known @ Some(Some(_)) = self.flag(Field::Disabled)? {
+            return Ok(known);
+        }
+        let by_status = self.known(Field::Status, |text| match text.to_ascii_lowercase().as_str() {
+            "active" | "enabled" | "live" | "published" | "ok" | "on" | "true" | "yes" | "1" => Ok(false),
+            // These still redirect where they come from.
+            "archived" | "hidden" | "200" | "301" | "302" | "303" | "307" | "308" => Ok(false),
+            "disabled" | "inactive" | "deactivated" | "deleted" | "banned" | "blocked" | "paused"
+            | "draft" | "off" | "false" | "no" | "0" | "404" | "410" => Ok(true),
+            "expired" => Ok(self.text(Field::ExpiresAt).is_none()),
+            "scheduled" => Ok(self.text(Field::StartsAt).is_none()),
+            _ => Err("it must be such as active or disabled; --column status= leaves the column out".into()),
         })?;
-        Ok(self.flag(Field::Disabled)?.or(by_status))
+        Ok(by_status.or(self.flag(Field::Disabled)?))
     }
 
     /// Whether the file is Brevi's own, whose text is exact.
@@ -180,7 +199,8 @@ impl<'a> Reader<'a> {
         Ok(addresses)
     }
 
-    fn passwords(&self) -> Result<(Option<Option<String>>, Option<Option<String>>), String> {
+    /// In plain text, and as a hash.
+    fn passwords(&self) -> Result<[Option<Option<String>>; 2], String> {
         let (mut plain, mut hash) =
             (self.string(Field::Password), self.known(Field::PasswordHash, foreign_hashes::adopt)?);
         // A table that is exported as it is has the hash under this name.
@@ -188,13 +208,16 @@ impl<'a> Reader<'a> {
         {
             hash = Some(Some(foreign_hashes::adopt(&stored)?));
         }
+        // Some lists only say in this column whether there is one.
+        let said = self.flag(Field::Password).ok().flatten().flatten();
+        plain.take_if(|_| said.is_some());
         match (&plain, &hash) {
-            (_, Some(Some(_))) => Ok((None, hash)),
-            (Some(Some(_)), _) => Ok((plain, None)),
-            _ if self.flag(Field::HasPassword)? == Some(Some(true)) => {
+            (_, Some(Some(_))) => Ok([None, hash]),
+            (Some(Some(_)), _) => Ok([plain, None]),
+            _ if self.flag(Field::HasPassword)?.flatten().or(said) == Some(true) => {
                 Err("it has a password, which is not in the file; give one in a `password` column".into())
             }
-            _ => Ok((plain, hash)),
+            _ => Ok([plain, hash]),
         }
     }
 
@@ -208,7 +231,7 @@ impl<'a> Reader<'a> {
             let whole = std::mem::replace(whole, lines.join(" ").chars().take(MAX_TITLE).collect());
             notes.get_or_insert(None).get_or_insert(whole.replace(|c: char| c.is_control() && c != '\n', ""));
         }
-        let (password, password_hash) = self.passwords()?;
+        let [password, password_hash] = self.passwords()?;
         let patch = LinkPatch {
             url: self.string(Field::Url).or(self.string(Field::Link)),
             slug: None,
@@ -245,6 +268,7 @@ impl<'a> Reader<'a> {
             updated_at: self.past(Field::UpdatedAt)?,
             total,
             spent: spent.unwrap_or(0),
+            digest: FixedState::default().hash_one(&self.cells[Field::Aliases as usize..]) as u32,
         })
     }
 }

@@ -18,6 +18,8 @@ const PREVIEW_BYTES: u64 = 64 * 1024;
 const PREVIEW_ROWS: usize = 20;
 const MAX_HEADER: usize = 200;
 const SEPARATORS: [u8; 4] = *b",;\t|";
+/// Follows a file, and ends up inside a cell if a quote is still open.
+const END: &[u8] = b"\n\x1aend";
 pub(super) const NOT_UTF8: &str =
     "it is not UTF-8 text; give the file's encoding, as in --encoding windows-1252";
 
@@ -86,10 +88,9 @@ impl Layout {
         input.by_ref().take(PREVIEW_BYTES).read_to_end(&mut preview).map_err(unreadable)?;
         let lines = RefCell::default();
         let whole = Watched(Cursor::new(preview.clone()).chain(input), &lines);
-        let each = |end, row: Row<'_>| {
+        let each = |end, row: Option<Row<'_>>| {
             let line = lines.borrow_mut().row_ends_at(end);
-            let is_empty = row.is_ok_and(|cells| cells.iter().flatten().all(|cell| cell.is_empty()));
-            if is_empty { Ok(()) } else { each(line, row) }
+            row.map_or(Ok(()), |row| each(line, row))
         };
         let outcome = match preview.trim_ascii_start().first() {
             None => Ok(()),
@@ -104,6 +105,7 @@ impl Layout {
     /// The separator and the index of the header row.
     fn find_header(&self, preview: &[u8], header: &mut Header) -> Option<(u8, usize)> {
         let named = |header: &Header| header.iter().filter(|(name, _)| !name.is_empty()).count();
+        let known = |header: &Header| header.iter().filter(|(_, place)| place.is_some()).count();
         let (mut found, mut likeliest) = (None, Header::new());
         for separator in SEPARATORS {
             for (index, row) in
@@ -113,9 +115,9 @@ impl Layout {
                 let row = Header::from_iter(names.map(|name| (format!("{name:.200}"), self.find(&name))));
                 let has = |column: &usize| row.iter().any(|(_, place)| *place == Some(*column));
                 // A title above the header may be a column's name too, as `Links` is.
-                if self.required.iter().all(|set| set.iter().any(has))
-                    && (found.is_none() || named(header) == 1 && named(&row) > 1)
-                {
+                let is_better = (known(&row), named(&row)) > (known(header), named(header))
+                    && !row.iter().any(|(name, _)| name.contains("://"));
+                if self.required.iter().all(|set| set.iter().any(has)) && (found.is_none() || is_better) {
                     (found, *header) = (Some((separator, index)), row);
                 } else if named(&row) > named(&likeliest) {
                     likeliest = row;
@@ -128,13 +130,13 @@ impl Layout {
         found
     }
 
-    /// Here and below, `each` gets the offset at which the row ends.
+    /// Here and below, `each` gets the offset at which the row ends, and no row if it is empty.
     fn read_csv(
         &self,
         preview: &[u8],
         input: impl Read,
         header: &mut Header,
-        mut each: impl FnMut(u64, Row<'_>) -> Result<()>,
+        mut each: impl FnMut(u64, Option<Row<'_>>) -> Result<()>,
     ) -> Result<()> {
         let (separator, first_row) = match (self.find_header(preview, header), self.bare) {
             (Some((separator, index)), _) => (separator, index + 1),
@@ -161,10 +163,29 @@ impl Layout {
             )));
         }
         let is_exact = self.exact_with.is_some() && places.contains(&self.exact_with);
-        let (mut reader, mut record) = (csv_reader(separator, input), ByteRecord::new());
+        let (mut reader, mut record) = (csv_reader(separator, input.chain(END)), ByteRecord::new());
+        let url_column =
+            places.iter().position(|place| place.is_some() && *place == self.bare).filter(|_| !is_exact);
+        let is_row = |line: &[u8]| {
+            let mut cells = line.split(|byte| *byte == separator);
+            cells.clone().count() == places.len()
+                && url_column
+                    .and_then(|column| cells.nth(column))
+                    .is_some_and(|cell| cell.starts_with(b"http"))
+        };
         for index in 0.. {
-            if !reader.read_byte_record(&mut record).map_err(unreadable)? {
+            let start = reader.position().byte();
+            if !reader.read_byte_record(&mut record).map_err(unreadable)? || record.as_slice() == &END[1..] {
                 break;
+            }
+            let holds_rows = |cell: &[u8]| cell.split(|byte| *byte == b'\n').skip(1).any(is_row);
+            if record.as_slice().ends_with(END) || record.iter().any(holds_rows) {
+                each(
+                    start + 3,
+                    Some(Err("a quote that opens here is not closed, and hides the rows after it")),
+                )?;
+                each(reader.position().byte(), None)?;
+                continue;
             }
             let mut cells = vec![None; self.columns.len()];
             let mut fault =
@@ -180,7 +201,8 @@ impl Layout {
                 }
             }
             if index >= first_row {
-                each(reader.position().byte(), fault.map_or(Ok(&cells), Err))?;
+                let is_filled = !String::from_utf8_lossy(record.as_slice()).trim().is_empty();
+                each(reader.position().byte(), is_filled.then_some(fault.map_or(Ok(&cells), Err)))?;
             }
         }
         Ok(())
@@ -190,7 +212,7 @@ impl Layout {
         &self,
         input: impl Read,
         header: &mut Header,
-        mut each: impl FnMut(u64, Row<'_>) -> Result<()>,
+        mut each: impl FnMut(u64, Option<Row<'_>>) -> Result<()>,
     ) -> Result<()> {
         let (mut places, mut end) = (foldhash::HashMap::<String, Option<usize>>::default(), 0);
         for line in BufReader::new(input).split(b'\n') {
@@ -202,9 +224,10 @@ impl Layout {
                 Err(_) => Err(NOT_UTF8),
             };
             let Ok(object) = object else {
-                each(end, object.map(|_| &[][..]))?;
+                each(end, object.err().map(Err))?;
                 continue;
             };
+            let is_filled = !object.is_empty();
             let mut values = vec![None; self.columns.len()];
             for (name, value) in object {
                 let place = places.get(&name).copied().unwrap_or_else(|| self.find(&name));
@@ -225,7 +248,7 @@ impl Layout {
             let cells = texts
                 .iter()
                 .map(|text| text.as_deref().map(|text| if is_exact { text } else { text.trim() }));
-            each(end, Ok(&Vec::from_iter(cells)))?;
+            each(end, is_filled.then_some(Ok(&Vec::from_iter(cells))))?;
         }
         Ok(())
     }

@@ -46,7 +46,7 @@ impl Node {
     fn xml(&self, name: &str) -> String {
         let inner = match self {
             Self::Text(text) => quick_xml::escape::partial_escape(
-                text.replace(|c: char| c < ' ' || c >= '\u{fffe}' && c <= '\u{ffff}', ""),
+                text.replace(|c: char| c < ' ' || matches!(c, '\u{fffe}' | '\u{ffff}'), ""),
             )
             .into(),
             Self::Number(number) => number.to_string(),

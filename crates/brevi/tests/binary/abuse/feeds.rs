@@ -33,7 +33,7 @@ fn every_format_is_in_force_from_the_first_create() {
     let write_hosts = |text| std::fs::write(instance.folder().join("hosts.txt"), text).unwrap();
     write_hosts("first.example");
     assert_eq!(instance.run(&["shorten", "first.example"]).code, 1);
-    write_hosts("\u{FEFF}# Hosts\n127.0.0.1 localhost\n0.0.0.0\thosts.example # why\n");
+    write_hosts("\u{FEFF}# Hosts\r127.0.0.1 localhost\r0.0.0.0\thosts.example # why\r");
     let mut site = Site::of(instance);
     for url in ["csv.example/a,b", "www.hosts.example/x", "http://docs.example/bad#a", "a.whole.example"] {
         assert!(site.refuses(url), "{url}");

@@ -4,7 +4,9 @@ use super::*;
 
 on_both_stores![
     a_fresher_dump_adds_what_is_new_and_overwrites_nothing,
-    an_import_that_was_killed_is_taken_up_again
+    an_import_that_was_killed_is_taken_up_again,
+    a_total_and_a_log_count_once_in_either_order,
+    a_row_finds_its_link_after_either_has_changed
 ];
 
 fn dump(links: &[(&str, &str, u32)], log: &[&str]) -> String {
@@ -75,4 +77,43 @@ fn an_import_that_was_killed_is_taken_up_again(store: Store) {
     let (code, rows) = counts(&site.instance.run(&["import", "links.csv"]));
     assert!(code == 0 && rows[1] > 0 && rows[0] + rows[1] == 8000, "{rows:?}");
     assert_eq!((count(), site.all_clicks("")), (8000, 16_000));
+}
+
+fn a_total_and_a_log_count_once_in_either_order(store: Store) {
+    let site = site(store);
+    let total = |slug: &str, clicks: u32| format!("slug,url,clicks\n{slug},https://example.com/1,{clicks}\n");
+    let log = |slug: &str, clicks: u32| dump(&[(slug, "1", clicks)], &vec![slug; clicks as usize]);
+    for (slug, file, wanted) in [
+        ("a", log("a", 3), 3),
+        ("a", total("a", 3), 3),
+        ("a", total("a", 5), 5),
+        ("a", log("a", 6), 6),
+        ("b", total("b", 3), 3),
+        ("b", log("b", 3), 3),
+        ("b", log("b", 5), 5),
+        ("b", total("b", 5), 5),
+    ] {
+        site.bring(&file, &[]);
+        assert_eq!(site.link(slug)["clicks"], wanted, "{file}");
+    }
+}
+
+fn a_row_finds_its_link_after_either_has_changed(store: Store) {
+    let site = site(store);
+    let list = "url,title\nexample.com/1,One\nexample.com/2,Two\nexample.com/2,Too\n";
+    assert_eq!(counts(&site.bring(list, &[])), (0, vec![3, 0, 0, 0, 0]));
+    let links = site.links();
+    site.delete(&links[0]);
+    site.patch(&links[1], json!({"title": "Renamed"})).json(200);
+    assert_eq!(counts(&site.bring(list, &[])), (1, vec![0, 2, 0, 1, 0]));
+
+    let bitly =
+        |custom: &str| format!("link,custom link,url,clicks\ns.example.com/3x,{custom},example.com/3,7\n");
+    site.bring(bitly(""), &[]);
+    assert_eq!(counts(&site.bring(bitly("s.example.com/sale"), &["--update"])), (0, vec![0, 0, 1, 0, 0]));
+    assert_eq!((&site.link("sale")["id"], site.all_clicks("")), (&site.link("3x")["id"], 7));
+
+    site.bring("slug,url,date\nday,example.com/4,2025-01-01\n", &[]);
+    site.bring("slug,url,date,clicks\nday,example.com/stranger,2025-01-01,9\n", &[]);
+    assert_eq!(site.link("day")["clicks"], 0);
 }

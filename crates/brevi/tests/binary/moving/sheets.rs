@@ -168,3 +168,42 @@ fn sinks_pages_keep_their_rules_and_passwords() {
         site.bring("url,slug,protected,password\nexample.com,a,yes,\nexample.com,b,yes,plain\n", &[]);
     assert_eq!((counts(&unknown), &site.link("b")["has_password"]), ((1, vec![1, 0, 0, 0, 1]), &json!(true)));
 }
+
+#[test]
+fn no_row_is_left_out_without_a_word() {
+    let site = site(Store::sqlite());
+    for (rows, added, why) in [
+        ("https://a.example,a,\"Open,\nb.example,b,B,\n", 0, "line 2: a quote"),
+        (
+            "https://a.example,a,\"Open,\nhttps://b.example,b,B,\nhttps://c.example,c,\"C\",\n",
+            0,
+            "line 2: a quote",
+        ),
+        (",,,https://d.example\n", 0, "line 2: it has no destination"),
+        ("e.example,e,One,\ne.example,e,Two,\n", 1, "line 3 (e): an earlier row"),
+    ] {
+        let outcome = site.bring(format!("url,slug,title,other\n{rows}"), &[]);
+        assert!(
+            counts(&outcome) == (1, vec![added, 0, 0, 0, 1]) && outcome.stderr.starts_with(why),
+            "{outcome:?}"
+        );
+    }
+    let closed = "Links;2026\nurl;slug;notes\nf.example;f;\"Two\nlines; and more\n\"";
+    assert_eq!(counts(&site.bring(closed, &[])), (0, vec![1, 0, 0, 0, 0]));
+    assert_eq!(site.link("f")["notes"], "Two\nlines; and more");
+}
+
+#[test]
+fn a_cell_means_what_its_writer_meant() {
+    let site = site(Store::sqlite());
+    let file = "url,slug,status,password,valid from,expires,created\n\
+        example.com,open,Active,no,2025-01-01,2099-01-01,45730.5\n\
+        example.com,over,Expired,,,,\nexample.com,odd,Pending,,,,\nexample.com,gated,,yes,,,\n";
+    assert_eq!(counts(&site.bring(file, &[])), (1, vec![2, 0, 0, 0, 2]));
+    let open = site.link("open");
+    assert_eq!(
+        json!([open["has_password"], open["starts_at"], open["expires_at"], open["created_at"]]),
+        json!([false, "2025-01-01T00:00:00Z", "2099-01-01T23:59:59Z", "2025-03-14T12:00:00Z"])
+    );
+    assert_eq!(["/open", "/over", "/odd", "/gated"].map(|path| site.visit(path).0), [302, 410, 404, 404]);
+}

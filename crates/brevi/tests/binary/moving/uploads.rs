@@ -42,8 +42,10 @@ fn an_upload_is_held_to_its_senders_rights(store: Store) {
         (&trial["report"]["problems"], &job["report"]["added"], items(&ann, LINKS).len()),
         (&json!(problems), &json!(3), 3)
     );
+    let preview = upload(&ann, "dry_run=true", "url,slug\nexample.com,Theirs+\n");
+    assert!(text(&preview["report"]["problems"][0], "reason").contains("reserved"), "{preview}");
     assert_eq!(site.visit("/A"), found("https://example.com/2"));
-    assert_eq!(column(&ann, IMPORTS, "state"), ["done", "done", "failed"]);
+    assert_eq!(column(&ann, IMPORTS, "state"), ["done", "done", "done", "failed"]);
     site.user("bo").get(&format!("{IMPORTS}/{}", text(&job, "id"))).refusal(404, "NOT_FOUND");
     ann.send("POST", &format!("{IMPORTS}?columns=x"), file).refusal(400, "INVALID_REQUEST");
 }

@@ -26,9 +26,10 @@ pub(super) fn too_large() -> AnyError {
 }
 
 pub(super) fn feed(file: impl Read, keys: Keys) -> Result<Parsed, AnyError> {
-    let mut text = BufReader::new(DecodeReaderBytesBuilder::new().build(file)).take(MAX_BYTES);
+    let (mut decoded, mut start) = (DecodeReaderBytesBuilder::new().build(file), Vec::new());
+    decoded.by_ref().take(MAX_LINE_BYTES).read_to_end(&mut start)?;
+    let mut text = BufReader::new(start.chain(decoded)).take(MAX_BYTES);
     let (mut parsed, mut line, mut understood) = (Parsed { keys: Vec::new(), skipped: 0 }, Vec::new(), 0);
-    let start = text.fill_buf()?;
     let end = if start.contains(&b'\r') && !start.contains(&b'\n') { b'\r' } else { b'\n' };
     while (&mut text).take(MAX_LINE_BYTES).read_until(end, &mut line)? > 0 {
         if line.len() as u64 == MAX_LINE_BYTES || text.limit() == 0 || parsed.keys.len() > MAX_ENTRIES {

@@ -318,6 +318,11 @@ CREATE TABLE imported_totals (
     PRIMARY KEY (link_id, up_to)
 ) WITHOUT ROWID;
 
+CREATE TABLE imported_logs (
+    link_id INTEGER PRIMARY KEY,
+    clicks INTEGER NOT NULL
+);
+
 CREATE TABLE imports (
     id INTEGER PRIMARY KEY,
     workspace_id INTEGER NOT NULL,

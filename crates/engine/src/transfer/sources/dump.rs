@@ -280,7 +280,9 @@ mod tests {
 
     use super::*;
 
-    fn rows(dump: &[u8]) -> Result<Vec<(Vec<String>, Vec<Vec<u8>>)>> {
+    type Row = (Vec<String>, Vec<Vec<u8>>);
+
+    fn rows(dump: &[u8]) -> Result<Vec<Row>> {
         let mut rows = Vec::new();
         read(dump, |record| {
             rows.push((record.columns.to_vec(), record.values.to_vec()));
