@@ -66,6 +66,10 @@ export const router = createRouter({
         lazyRouteComponent(() => import("./pages/settings/SettingsPage"), "SettingsPage"),
       ),
       inside(
+        "/transfer",
+        lazyRouteComponent(() => import("./pages/transfer/TransferPage"), "TransferPage"),
+      ),
+      inside(
         "/admin/$section",
         lazyRouteComponent(() => import("./pages/admin/AdminPage"), "AdminPage"),
       ),

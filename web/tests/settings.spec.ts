@@ -93,6 +93,16 @@ test("a key is shown once, with a command that works until it is revoked", async
   expect(run()).toMatchObject({ error: { code: "UNAUTHORIZED" } });
 });
 
+test("only a key that allows timed signatures is marked so", async ({ page, site }) => {
+  await site.person(ANA);
+  await site.logIn(page, ANA, "settings/keys");
+  await button(page, "New key").click();
+  await page.getByLabel("Allow YOURLS's timed signatures").check();
+  await submit(page, { Name: "blog" });
+  await button(page, "Done").click();
+  await expect(page.getByRole("listitem").filter({ hasText: "Timed signatures" })).toHaveText([/^blog/]);
+});
+
 test("with TOTP on, logging in takes a code", async ({ page, site, refusals }) => {
   refusals.add(400).add(401);
   await site.person(ANA);

@@ -76,6 +76,9 @@ function Frame(): ReactNode {
             <Section to="/settings/profile" under={/^\/settings/}>
               Settings
             </Section>
+            <Section to="/transfer" under={/^\/transfer/}>
+              Import and export
+            </Section>
             {me.can("instance:read") && (
               <Section to="/admin/overview" under={/^\/admin/}>
                 Admin

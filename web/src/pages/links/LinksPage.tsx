@@ -1,3 +1,4 @@
+import { Link } from "@tanstack/react-router";
 import { Link2, SearchX } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api, call, type Schemas } from "../../api/client";
@@ -41,6 +42,11 @@ export function LinksPage(): ReactNode {
     ) : (
       <Empty icon={<Link2 />} title="No links yet">
         {canEdit ? "Paste a URL above and press Enter." : "This workspace's links will show here."}
+        {canEdit && (
+          <Link to="/transfer" className="link">
+            Import from a file or another shortener
+          </Link>
+        )}
       </Empty>
     );
   return (

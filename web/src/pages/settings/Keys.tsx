@@ -77,6 +77,7 @@ function Key({ apiKey, workspace }: { apiKey: Schemas["ApiKey"]; workspace?: str
       )}
       <div className="mt-1.5 flex flex-wrap gap-1">
         {hasExpired && <Badge tone="bad">Expired</Badge>}
+        {apiKey.timed_signatures && <Badge tone="warn">Timed signatures</Badge>}
         {scopes.map((scope) => (
           <Badge key={scope}>{scope}</Badge>
         ))}

@@ -4,7 +4,7 @@ import { useMe } from "../../api/queries";
 import { CopyBox } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import type { Values } from "../../ui/Form";
-import { Choices, Input, Select } from "../../ui/fields";
+import { Checkbox, Choices, Input, Select } from "../../ui/fields";
 import { Note } from "../../ui/states";
 import { type Closable, Outcome, Step } from "./dialogs";
 
@@ -27,7 +27,12 @@ function create(values: Values): Promise<Schemas["NewKey"]> {
   const expires_at = days ? new Date(Date.now() + days * 86_400_000).toISOString() : null;
   return call(
     api.POST("/api/v1/keys", {
-      body: { name: values.text("name"), scopes: values.all("scopes") as Permission[], expires_at },
+      body: {
+        name: values.text("name"),
+        scopes: values.all("scopes") as Permission[],
+        expires_at,
+        timed_signatures: values.checked("timed_signatures"),
+      },
     }),
   );
 }
@@ -74,6 +79,11 @@ export function NewKey({ onClose }: Closable): ReactNode {
             </option>
           ))}
         </Select>
+        <Checkbox
+          name="timed_signatures"
+          label="Allow YOURLS's timed signatures"
+          hint="The server then keeps the key itself, and not just its hash."
+        />
       </Step>
     </Dialog>
   );

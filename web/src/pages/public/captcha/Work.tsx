@@ -2,6 +2,7 @@
 import { type ReactNode, type Ref, useEffect, useImperativeHandle, useRef, useState } from "react";
 import { ApiError, type Schemas } from "../../../api/client";
 import { useSettled } from "../../../ui/hooks";
+import { ProgressBar } from "../../../ui/ProgressBar";
 import { readCaptcha, type Solver } from "./solver";
 import type { Progress } from "./worker";
 
@@ -71,17 +72,7 @@ export function Work({ ref, first }: { ref: Ref<Solver>; first: Challenge }): Re
   return (
     <div role="status" className="text-muted text-xs">
       Your browser is solving a small puzzle, which keeps spam out.
-      <div
-        role="progressbar"
-        aria-label="The puzzle"
-        aria-valuenow={Math.floor(100 * share)}
-        className="mt-1.5 h-1.5 overflow-hidden rounded-full bg-sunken"
-      >
-        <div
-          className="h-full rounded-full bg-accent transition-[width]"
-          style={{ width: `${100 * share}%` }}
-        />
-      </div>
+      <ProgressBar label="The puzzle" share={share} />
     </div>
   );
 }
