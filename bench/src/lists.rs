@@ -1,4 +1,4 @@
-//! One call at a time on an instance with 1,000,000 links, over REST and from the command line.
+//! One call at a time on an instance of any size: over REST, the YOURLS and Shlink APIs, and the command line.
 
 use anyhow::Result;
 use serde_json::json;
@@ -12,9 +12,9 @@ use crate::traffic::destination;
 pub fn run(options: &Options) -> Result<()> {
     let site = Site::start(options)?;
     let described = |n: usize| json!({"title": format!("Story {n}"), "tags": [format!("tag{}", n % 100)]});
-    let (links, _) = site.seed(1_000_000, |n| if n % 10 == 0 { described(n) } else { json!({}) })?;
+    let (links, _) = site.seed(options.links, |n| if n % 10 == 0 { described(n) } else { json!({}) })?;
     let (api, visitor, old) = (site.api(), site.server.visitor(), &links[123]);
-    links.iter().step_by(50).for_each(|link| drop(visitor.get(&format!("/{}", link.slug))));
+    links.iter().step_by(50).take(20_000).for_each(|link| drop(visitor.get(&format!("/{}", link.slug))));
     let (by_slug, by_part, by_id) =
         (format!("?slug={}", old.slug), format!("?q={}", old.slug), format!("/{}", old.id));
     for rest in [
@@ -36,25 +36,26 @@ pub fn run(options: &Options) -> Result<()> {
         let time = milliseconds(9, || assert_eq!(api.get(&format!("/api/v1/links{rest}")).status, 200));
         println!("{time:9.2} ms  GET /api/v1/links{rest}");
     }
-    let mut numbers = 1_000_000..;
+    let mut numbers = options.links..;
     let mut next = || destination(numbers.next().unwrap_or_default());
     let time = milliseconds(99, || drop(api.post("/api/v1/links", &json!({"url": next()})).json(201)));
     println!("{time:9.2} ms  POST /api/v1/links");
     let edit =
         |url: String| api.send("PATCH", &format!("/api/v1/links{by_id}"), json!({"url": url}).to_string());
     println!("{:9.2} ms  PATCH /api/v1/links/ID", milliseconds(99, || drop(edit(next()).json(200))));
-    let ids = Vec::from_iter(links.iter().step_by(97).take(10_000).map(|link| &link.id));
+    let ids =
+        Vec::from_iter(links.iter().step_by(links.len().div_ceil(10_001)).take(10_000).map(|link| &link.id));
     let time = milliseconds(1, || {
         drop(
             api.send("PATCH", "/api/v1/links/bulk", json!({"ids": ids, "add_tags": ["bulk"]}).to_string())
                 .json(200),
         )
     });
-    println!("{time:9.2} ms  PATCH /api/v1/links/bulk with 10,000 links");
+    println!("{time:9.2} ms  PATCH /api/v1/links/bulk with {} links", ids.len());
     let time = milliseconds(1, || {
         drop(api.post("/api/v1/tags/rename", &json!({"from": ["bulk"], "to": "renamed"})).json(200))
     });
-    println!("{time:9.2} ms  renaming a tag of 10,000 links");
+    println!("{time:9.2} ms  renaming their tag");
     let sparklines =
         format!("sparklines?links={}", Vec::from_iter(ids[..50].iter().map(|id| id.as_str())).join(","));
     for path in [
@@ -68,6 +69,35 @@ pub fn run(options: &Options) -> Result<()> {
             "{:9.2} ms  GET /api/v1/{path:.60}",
             milliseconds(9, || assert_eq!(api.get(&format!("/api/v1/{path}")).status, 200))
         );
+    }
+    let (slug, key) = (&old.slug, &site.key);
+    let old_client = visitor.with("x-api-key", key);
+    let yourls = [
+        "stats&filter=top&limit=10",
+        "stats&filter=last&limit=10",
+        "stats&filter=rand&limit=10",
+        "stats&filter=bottom&limit=10",
+        "db-stats",
+        &format!("expand&shorturl={slug}"),
+        &format!("url-stats&shorturl={slug}"),
+    ];
+    let shlink = [
+        "short-urls",
+        "short-urls?page=50",
+        "short-urls?searchTerm=pricing",
+        "short-urls?tags[]=tag10",
+        "short-urls?orderBy=visits-DESC",
+        "short-urls?orderBy=title-ASC",
+        &format!("short-urls/{slug}"),
+        &format!("short-urls/{slug}/visits"),
+        "visits",
+        "tags/stats",
+        "domains",
+    ];
+    let yourls = yourls.map(|action| format!("/yourls-api.php?action={action}&format=json&signature={key}"));
+    for path in yourls.into_iter().chain(shlink.map(|path| format!("/rest/v3/{path}"))) {
+        let time = milliseconds(3, || assert_eq!(old_client.get(&path).status, 200, "{path}"));
+        println!("{time:9.2} ms  GET {}", path.split("&format").next().unwrap_or_default());
     }
     on_server_core(|| {
         println!(

@@ -1,5 +1,6 @@
 //! The load client: one thread, one request in flight on each connection, and every reply checked.
 
+use std::collections::VecDeque;
 use std::io::{ErrorKind, Read, Write};
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -40,6 +41,14 @@ pub struct Turn {
     pub p99: Duration,
 }
 
+#[derive(Clone, Copy)]
+pub struct Pace {
+    pub connections: usize,
+    /// Each request is then timed from when it was due, so a stall counts against all that it holds up.
+    /// Without it, each is sent when the one before has been answered.
+    pub per_second: Option<u32>,
+}
+
 struct Connection {
     stream: TcpStream,
     tls: Option<Box<ClientConnection>>,
@@ -60,6 +69,16 @@ struct Run<'a, W> {
 
 /// Sends requests until `duration` is over or the workload ends, and waits for the last replies.
 pub fn run(address: SocketAddr, workload: &mut impl Workload, duration: Duration) -> Result<Turn> {
+    Ok(run_at(Pace { connections: CONNECTIONS, per_second: None }, address, workload, duration)?.0)
+}
+
+/// Also returns the latencies, in microseconds.
+pub fn run_at(
+    pace: Pace,
+    address: SocketAddr,
+    workload: &mut impl Workload,
+    duration: Duration,
+) -> Result<(Turn, Histogram<u32>)> {
     let (start, server_start) = (Instant::now(), machine::server_core_time()?);
     let (head_end, length) = (Finder::new("\r\n\r\n"), Finder::new("ength: "));
     let mut run = Run {
@@ -71,11 +90,21 @@ pub fn run(address: SocketAddr, workload: &mut impl Workload, duration: Duration
         head_end,
         length,
     };
-    let mut connections =
-        (0..CONNECTIONS).map(|slot| run.send(slot, None, start)).collect::<Result<Vec<_>>>()?;
-    let (mut events, mut buffer) = (Events::with_capacity(CONNECTIONS), vec![0; 64 * 1024]);
+    let mut connections = Vec::from_iter((0..pace.connections).map(|_| None));
+    let (mut idle, mut sent) = (VecDeque::from_iter(0..pace.connections), 0);
+    let (mut events, mut buffer) = (Events::with_capacity(pace.connections), vec![0; 64 * 1024]);
     let mut latencies = Histogram::<u32>::new_with_max(PATIENCE.as_micros() as u64, 2)?;
-    while connections.iter().any(Option::is_some) {
+    while !idle.is_empty() || connections.iter().any(Option::is_some) {
+        while let Some(&slot) = idle.front() {
+            let due =
+                pace.per_second.map_or_else(Instant::now, |rate| start + Duration::from_secs(sent) / rate);
+            if due > Instant::now() {
+                break;
+            }
+            connections[slot] = run.send(slot, connections[slot].take(), due)?;
+            sent += 1;
+            idle.pop_front();
+        }
         // Never sleeping spares the server the cost of waking this thread, as a real network would.
         run.poll.poll(&mut events, Some(Duration::ZERO))?;
         if events.is_empty() {
@@ -87,16 +116,20 @@ pub fn run(address: SocketAddr, workload: &mut impl Workload, duration: Duration
             if run.receive(connection, &mut buffer)? {
                 let now = Instant::now();
                 latencies.saturating_record((now - connection.sent_at).as_micros() as u64);
-                connections[slot] = run.send(slot, connections[slot].take(), now)?;
+                match pace.per_second {
+                    Some(_) => idle.push_back(slot),
+                    None => connections[slot] = run.send(slot, connections[slot].take(), now)?,
+                }
             }
         }
     }
-    Ok(Turn {
+    let turn = Turn {
         requests: latencies.len(),
         elapsed: start.elapsed(),
         server_time: machine::server_core_time()? - server_start,
         p99: Duration::from_micros(latencies.value_at_quantile(0.99)),
-    })
+    };
+    Ok((turn, latencies))
 }
 
 fn send_records(tls: &mut ClientConnection, stream: &mut TcpStream) -> Result<()> {

@@ -6,6 +6,7 @@ mod cluster;
 mod creates;
 mod grpc;
 mod history;
+mod levels;
 mod lists;
 mod load;
 mod machine;
@@ -46,7 +47,9 @@ enum Benchmark {
     Creates,
     /// 1,000,000 links: bulk create, start-up, memory, and redirects beside nginx
     Million,
-    /// Lists and searches over 1,000,000 links, and the command line
+    /// Redirects at fixed rates, alone and beside heavy work, and 1,000 creates at once
+    Levels,
+    /// One call at a time through each interface, among --links links
     Lists,
     /// A feed of 1,000,000 entries: creates, memory, and a rescan of 1,000,000 links under redirects
     Screening,
@@ -92,6 +95,9 @@ pub struct Options {
     /// The length of a turn
     #[arg(long, default_value_t = 2)]
     seconds: u64,
+    /// How many links `lists` has
+    #[arg(long, default_value_t = 1_000_000)]
+    links: usize,
     /// The seed of the fault test
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -118,6 +124,7 @@ fn main() -> Result<()> {
         Benchmark::Grpc => grpc::run(&options),
         Benchmark::Moving => moving::run(&options),
         Benchmark::Backup => backups::run(&options),
+        Benchmark::Levels => levels::run(&options),
         Benchmark::Lists => lists::run(&options),
         Benchmark::Stats => stats::beside_rows(&options),
         Benchmark::BigLink => stats::big_link(&options),

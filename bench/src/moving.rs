@@ -12,8 +12,8 @@ use crate::site::Site;
 use crate::traffic::destination;
 use crate::{Options, rounds};
 
-pub fn run(options: &Options) -> Result<()> {
-    let site = Site::start(options)?;
+/// Writes `links.csv` in the instance's folder.
+pub fn write_file(site: &Site) -> Result<()> {
     let mut file = BufWriter::new(File::create(site.instance.folder().join("links.csv"))?);
     writeln!(file, "slug,url,title,tags,created_at,clicks")?;
     for number in 0..1_000_000usize {
@@ -25,7 +25,12 @@ pub fn run(options: &Options) -> Result<()> {
             number % 7
         )?;
     }
-    file.flush()?;
+    Ok(file.flush()?)
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let site = Site::start(options)?;
+    write_file(&site)?;
     let api = site.api();
     for (name, command) in [
         ("import", &["import", "links.csv"][..]),
