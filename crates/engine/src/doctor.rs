@@ -81,7 +81,7 @@ impl Checkup {
         if let Some(url) = &config.smtp_url {
             self.note(
                 "mail",
-                answers(url.greet()).await,
+                answers(url.greet(config.base_url.host())).await,
                 "check the host, port and password in BREVI_SMTP_URL",
             );
         }

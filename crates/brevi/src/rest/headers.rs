@@ -56,7 +56,7 @@ pub struct IfMatch {
 }
 
 impl IfMatch {
-    /// A weak tag is taken too, since a proxy that compresses replies weakens their tags.
+    /// A weak tag is taken too, and one such as `3-gzip`, since proxies that compress replies make those.
     fn read(headers: &HeaderMap) -> Result<Self, Error> {
         let tags =
             headers.get_all(IF_MATCH).iter().flat_map(|value| value.to_str().unwrap_or_default().split(','));
@@ -64,7 +64,10 @@ impl IfMatch {
         if tags.is_empty() || tags == ["*"] {
             return Ok(Self { versions: None });
         }
-        let versions = tags.into_iter().map(str::parse).collect::<Result<_, _>>();
+        let versions = tags
+            .into_iter()
+            .map(|tag| tag.split_once('-').map_or(tag, |(version, _)| version).parse())
+            .collect::<Result<_, _>>();
         let versions = versions
             .map_err(|_| Error::invalid("If-Match", "If-Match must be the link's version, such as \"3\""))?;
         Ok(Self { versions: Some(versions) })

@@ -12,7 +12,7 @@ use brevi_engine::{Code, Error, is_route};
 use futures_util::future::BoxFuture;
 use hyper::body::{Body, Incoming};
 use hyper::service::Service;
-use hyper::{Request, Uri};
+use hyper::{Method, Request, Uri, Version};
 use tower::ServiceExt;
 
 use super::watchdog::Watch;
@@ -130,6 +130,8 @@ impl Service<Request<Incoming>> for Front {
 
     fn call(&self, request: Request<Incoming>) -> Self::Future {
         let has_body = !request.body().is_end_stream();
+        // hyper leaves the body out only for HTTP/1.
+        let wants_no_body = request.method() == Method::HEAD && request.version() == Version::HTTP_2;
         self.watch.handback.note_request();
         if !has_body {
             self.watch.may_have_unread.store(false, Relaxed);
@@ -143,7 +145,7 @@ impl Service<Request<Incoming>> for Front {
             if !has_body && response.status().is_redirection() && response.body().is_end_stream() {
                 watch.0.handback.note_redirect();
             }
-            Ok(response)
+            Ok(if wants_no_body { response.map(|_| axum::body::Body::empty()) } else { response })
         })
     }
 }

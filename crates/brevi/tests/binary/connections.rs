@@ -89,8 +89,16 @@ fn pipelined_and_http2_requests_are_answered() {
         "-w",
         "%{http_version} %{http_code} %{redirect_url}",
     ];
-    let curl = std::process::Command::new("curl").args(options).arg(url).output().expect("curl");
+    let curl = std::process::Command::new("curl").args(options).arg(&url).output().expect("curl");
     assert_eq!(String::from_utf8_lossy(&curl.stdout), "2 302 https://example.com/a");
+    // Asked like this, curl would print a body if one came.
+    let head = std::process::Command::new("curl")
+        .args(options)
+        .args(["-X", "HEAD"])
+        .arg(url + "x")
+        .output()
+        .unwrap();
+    assert_eq!((head.status.code(), &*String::from_utf8_lossy(&head.stdout)), (Some(0), "2 404 "));
 }
 
 #[test]

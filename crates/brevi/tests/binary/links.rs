@@ -60,13 +60,15 @@ fn a_stale_version_changes_nothing(store: Store) {
     let edit = |version: &str| {
         site.api.with("if-match", version).send("PATCH", &path(&link), json!({"title": version}).to_string())
     };
-    for (version, next) in [("\"1\"", 2), ("2", 3), ("W/\"3\"", 4), ("\"9\", \"4\"", 5), ("*", 6)] {
+    for (version, next) in
+        [("\"1\"", 2), ("2", 3), ("W/\"3\"", 4), ("\"9\", \"4\"", 5), ("*", 6), ("\"6-gzip\"", 7)]
+    {
         assert_eq!(edit(version).json(200)["version"], next);
     }
     edit("\"5\"").refusal(412, "VERSION_MISMATCH");
     edit("soon").refusal(400, "INVALID_REQUEST");
     site.api.with("if-match", "1").send("DELETE", &path(&link), "").refusal(412, "VERSION_MISMATCH");
-    assert_eq!(site.read(&link)["version"], 6);
+    assert_eq!(site.read(&link)["version"], 7);
 }
 
 fn of_parallel_edits_to_one_version_one_wins(store: Store) {

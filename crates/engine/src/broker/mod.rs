@@ -34,6 +34,8 @@ pub(crate) struct Broker {
     depths: RwLock<Vec<(Queue, u32)>>,
 }
 
+pub(crate) const UNCONFIRMED: &str = "it did not confirm a message in time";
+
 fn failure(cause: impl std::fmt::Display) -> Error {
     Error::new(Code::Unavailable, format!("RabbitMQ is unavailable: {cause}"))
 }
@@ -67,7 +69,7 @@ impl Broker {
     pub(crate) async fn publish(&self, messages: &[Message]) -> Result<()> {
         let line = self.publisher.read().clone().ok_or_else(|| failure("there is no connection"))?;
         let outcome = timeout(CONFIRM_PATIENCE, line.publish(messages)).await;
-        let outcome = outcome.unwrap_or_else(|_| Err(failure("it did not confirm a message in time")));
+        let outcome = outcome.unwrap_or_else(|_| Err(failure(UNCONFIRMED)));
         // A full queue is no fault of the connection's.
         outcome.inspect_err(|error| {
             if self.publisher.write().take_if(|held| Arc::ptr_eq(held, &line)).is_some() {

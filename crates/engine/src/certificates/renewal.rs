@@ -16,6 +16,9 @@ const ORDERS_AT_ONCE: usize = 4;
 const ORDER_PATIENCE: Duration = Duration::from_secs(180);
 /// Each further pause is four times as long, which keeps under Let's Encrypt's five failures an hour.
 const FIRST_PAUSE: Duration = Duration::from_secs(60);
+/// For two days the pause stays short, since a domain is often added before its DNS is moved.
+const EARLY_PAUSE: Duration = Duration::from_secs(45 * 60);
+const EARLY_TRIES: i64 = 64;
 const LONGEST_PAUSE: Duration = Duration::from_secs(4 * 3600);
 
 fn hosts(sql: &Sql, statement: &str) -> Result<HashSet<String>> {
@@ -69,8 +72,8 @@ impl Engine {
 
     async fn renew(self: Arc<Self>, host: String, failures: i64) -> Result<()> {
         // The next try is planned first, so that neither a crash nor another worker repeats this one at once.
-        let (name, pause) =
-            (host.clone(), (FIRST_PAUSE * 4u32.pow(failures.min(8) as u32)).min(LONGEST_PAUSE));
+        let longest = if failures < EARLY_TRIES { EARLY_PAUSE } else { LONGEST_PAUSE };
+        let (name, pause) = (host.clone(), (FIRST_PAUSE * 4u32.pow(failures.min(8) as u32)).min(longest));
         let claim = move |engine: &Self, sql: &Sql| {
             let directory = engine.config.tls.acme.as_ref().map(|acme| acme.directory.as_str());
             let statement = "UPDATE certificates SET failures = failures + 1, due_at = $3, directory = $4 WHERE host = $1 AND failures = $2";

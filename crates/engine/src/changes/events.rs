@@ -76,13 +76,15 @@ impl Engine {
         while self.leads()
             && let Some((first, last, events)) = self.read(Self::next_events).await?
         {
-            // While one subscriber's queue refuses them, each try gives the others duplicates.
+            // While one subscriber's queue refuses them or does not confirm, each try gives the others duplicates.
             let pauses =
                 pauses().with_min_delay(Duration::from_secs(1)).with_max_delay(Duration::from_secs(60));
             let tell = |error: &Error, _| tracing::warn!("events are waiting: {error}");
             (|| broker.publish(&events))
                 .retry(pauses)
-                .when(|_| broker.is_up() && self.leads())
+                .when(|error| {
+                    (broker.is_up() || error.message.ends_with(crate::broker::UNCONFIRMED)) && self.leads()
+                })
                 .notify(tell)
                 .await?;
             // After a rewind the cursor is elsewhere, and stays there.

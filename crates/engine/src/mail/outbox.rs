@@ -97,15 +97,19 @@ impl Engine {
             Some(sender) => sender.0.clone(),
             None => format!("Brevi <brevi@{}>", self.base_url().host()).parse()?,
         };
+        // With its domain in ASCII, an address needs no SMTPUTF8 unless its own part does.
+        let recipient: lettre::Address = mail.recipient.parse()?;
+        let recipient =
+            lettre::Address::new(recipient.user(), url::Host::parse(recipient.domain())?.to_string())?;
         let message = Message::builder()
             // The same on each attempt, so that a mail that is sent twice is shown once.
             .message_id(Some(format!("<{:x}@{}>", mail.id, sender.email.domain())))
             .from(sender)
-            .to(mail.recipient.parse::<lettre::Address>()?.into())
+            .to(recipient.into())
             .subject(&mail.subject)
             .header(ContentType::TEXT_PLAIN)
             .body(self.codec.decode(&mail.body)?.into_owned())?;
-        Ok(server.0.send(message).await.map(drop)?)
+        Ok(server.transport(self.base_url().host()).send(message).await.map(drop)?)
     }
 
     /// `None` gives the mail up.

@@ -4,13 +4,19 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use lettre::message::Mailbox;
+use lettre::transport::smtp::AsyncSmtpTransportBuilder;
+use lettre::transport::smtp::extension::ClientId;
 use lettre::{AsyncSmtpTransport, Tokio1Executor};
 use url::Url;
 
 use crate::base_url::is_this_machine;
 
 #[derive(Clone)]
-pub struct SmtpUrl(pub(super) AsyncSmtpTransport<Tokio1Executor>);
+pub struct SmtpUrl {
+    builder: AsyncSmtpTransportBuilder,
+    /// Whether the URL's path gives the name to greet with.
+    is_named: bool,
+}
 
 impl FromStr for SmtpUrl {
     type Err = &'static str;
@@ -26,14 +32,24 @@ impl FromStr for SmtpUrl {
             _ => {}
         }
         let transport = AsyncSmtpTransport::<Tokio1Executor>::from_url(url.as_str()).map_err(|_| WANTED)?;
-        Ok(Self(transport.timeout(Some(Duration::from_secs(20))).build()))
+        Ok(Self { builder: transport.timeout(Some(Duration::from_secs(20))), is_named: url.path().len() > 1 })
     }
 }
 
 impl SmtpUrl {
+    /// It greets as `host` if that is a full name, since some relays refuse a bare address.
+    pub(super) fn transport(&self, host: &str) -> AsyncSmtpTransport<Tokio1Executor> {
+        match url::Host::parse(host) {
+            Ok(url::Host::Domain(name)) if !self.is_named && name.contains('.') => {
+                self.builder.clone().hello_name(ClientId::Domain(name)).build()
+            }
+            _ => self.builder.clone().build(),
+        }
+    }
+
     /// Connects and signs in, and sends nothing.
-    pub(crate) async fn greet(&self) -> Result<(), lettre::transport::smtp::Error> {
-        self.0.test_connection().await.map(drop)
+    pub(crate) async fn greet(&self, host: &str) -> Result<(), lettre::transport::smtp::Error> {
+        self.transport(host).test_connection().await.map(drop)
     }
 }
 
@@ -45,5 +61,25 @@ impl FromStr for Sender {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         text.parse().map(Self).map_err(|_| "it must be an address, such as `Links <links@example.com>`")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn it_greets_with_the_instances_name() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let url: SmtpUrl = format!("smtp://{}", listener.local_addr().unwrap()).parse().unwrap();
+        let server = std::thread::spawn(move || {
+            let (mut stream, _) = listener.accept().unwrap();
+            stream.write_all(b"220 ready\r\n").unwrap();
+            BufReader::new(stream).lines().next().unwrap().unwrap()
+        });
+        assert!(url.greet("s.example.com").await.is_err());
+        assert_eq!(server.join().unwrap(), "EHLO s.example.com");
     }
 }

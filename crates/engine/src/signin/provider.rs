@@ -169,8 +169,13 @@ impl Engine {
             error => failed(error),
         })?;
         let id_token = tokens.id_token().ok_or_else(|| failed(io::Error::other("it sent no ID token")))?;
-        let claims =
-            id_token.claims(&client.id_token_verifier(), &Nonce::new(nonce)).map_err(failed)?.clone();
+        // Some providers add audiences of their own, and then say which client the token is for.
+        let verifier = client.id_token_verifier().set_other_audience_verifier_fn(|_| true);
+        let claims = id_token.claims(&verifier, &Nonce::new(nonce)).map_err(failed)?.clone();
+        if claims.authorized_party().map_or(claims.audiences().len() > 1, |party| party != client.client_id())
+        {
+            return Err(failed(io::Error::other("its ID token was issued to another client")));
+        }
         let mut email = claims.email().filter(|_| claims.email_verified() == Some(true)).cloned();
         // Many providers keep the address out of the ID token.
         if email.is_none()

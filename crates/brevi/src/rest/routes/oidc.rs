@@ -41,6 +41,7 @@ fn refuse(app: &App, headers: &HeaderMap, error: Error) -> Response {
 pub struct Callback {
     state: Option<String>,
     code: Option<String>,
+    error: Option<String>,
 }
 
 /// Where the provider sends the browser back to
@@ -54,8 +55,11 @@ pub async fn finish_oidc(
     State(app): Shared,
     Stranger(origin): Stranger,
     headers: HeaderMap,
-    Params(Callback { state, code }): Params<Callback>,
+    Params(Callback { state, code, error }): Params<Callback>,
 ) -> Response {
+    if let Some(error) = error {
+        tracing::warn!("the OpenID Connect provider refused a sign-in: {:?}", format!("{error:.60}"));
+    }
     let (secret, spent) =
         (cookies::read(&app, Jar::Oidc, &headers).unwrap_or_default(), cookies::set(&app, Jar::Oidc, ""));
     match app.engine.finish_oidc(origin, secret, &state.unwrap_or_default(), code).await {
