@@ -12,7 +12,7 @@ use hyper::header::{
 use hyper::{HeaderMap, Uri};
 use include_dir::{Dir, include_dir};
 
-use crate::app::App;
+use crate::app::{AdminSide, App};
 use crate::redirect::Page;
 
 static FILES: Dir<'_> = include_dir!("$BREVI_DASHBOARD_FILES");
@@ -27,7 +27,11 @@ pub fn routes(app: &App) -> Router<Arc<App>> {
     }
     let page = |base: &str, policy: String| {
         let base = maud::html!((base)).into_string();
-        let index = Bytes::from(INDEX.replace("<base href=\"", &format!("<base href=\"{base}")));
+        let body =
+            if app.admin_side == AdminSide::Shared { "<body>" } else { "<body data-private-dashboard>" };
+        let index = Bytes::from(
+            INDEX.replace("<base href=\"", &format!("<base href=\"{base}")).replace("<body>", body),
+        );
         get(async move || ([(CONTENT_SECURITY_POLICY, policy)], Html(index)))
     };
     let with_turnstile =

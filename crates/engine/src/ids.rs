@@ -101,6 +101,11 @@ impl WorkspaceId {
 }
 
 impl LinkId {
+    /// A secret that names the link, from a keyed hash in hexadecimal.
+    pub(crate) fn token(self, hash: &str) -> String {
+        format!("{:016x}{hash:.32}", self.0)
+    }
+
     /// The one whose digits `token` starts with.
     pub(crate) fn leading(token: &str) -> Option<Self> {
         i64::from_str_radix(token.get(..16)?, 16).ok().map(Self)

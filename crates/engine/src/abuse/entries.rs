@@ -139,7 +139,9 @@ impl Engine {
         }
         check_line("note", &new.note, 1000)?;
         let items = self
-            .change(caller, new, |engine, sql, caller, new| engine.store_entries(sql, caller, &new))
+            .change(caller, new, |engine, sql, caller, new| {
+                engine.store_entries(sql, caller, &new, |value| value)
+            })
             .await?;
         self.rescan_now().await.map(|()| Page { items, next_cursor: None })
     }
@@ -159,7 +161,14 @@ impl Engine {
         self.rescan_now().await
     }
 
-    pub(super) fn store_entries(&self, sql: &Sql, caller: &Caller, new: &NewEntries) -> Result<Vec<Entry>> {
+    /// `shown` gives what is kept of each value for people to read. Only its key is matched.
+    pub(super) fn store_entries(
+        &self,
+        sql: &Sql,
+        caller: &Caller,
+        new: &NewEntries,
+        shown: fn(String) -> String,
+    ) -> Result<Vec<Entry>> {
         let (&NewEntries { subject, action, .. }, now) = (new, self.clock().now());
         let (first, note, mut ids) =
             (ids::next(sql, "list_entries", now)?, self.codec.encode(&new.note), Vec::new());
@@ -172,7 +181,15 @@ impl Engine {
                 ON CONFLICT (key, subject) DO UPDATE SET action = $4, note = $7 RETURNING id";
             let id = sql.value(
                 upsert,
-                &values![first + index, subject, key, action, now, &*self.codec.encode(&value), &*note],
+                &values![
+                    first + index,
+                    subject,
+                    key,
+                    action,
+                    now,
+                    &*self.codec.encode(&shown(value)),
+                    &*note
+                ],
             )?;
             ids.extend(id.filter(|id| !ids.contains(id)));
         }

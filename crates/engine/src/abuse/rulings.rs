@@ -79,6 +79,8 @@ impl Engine {
                 sql,
                 caller,
                 &NewEntries { subject: Subject::Url, action: Action::Allow, values, note },
+                // The entry outlasts the link, whose erasure must leave no destination behind.
+                |url| format!("{}/…", url.split('/').next().unwrap_or_default()),
             )?;
         }
         Ok(())

@@ -27,7 +27,10 @@ fn refusal(field: &str, url: &str, source: Source) -> Error {
 }
 
 impl Lists {
-    pub(crate) fn admit_url(&self, field: &str, url: &str) -> Result<()> {
+    pub(crate) fn admit_url(&self, caller: &Caller, field: &str, url: &str) -> Result<()> {
+        if Flag::blocks(self.flag_of_maker(caller.user)) {
+            return Err(Error::new(Code::Forbidden, "an admin has blocked this account's links"));
+        }
         match self.flag_of_url(url) {
             Some(flag) if Flag::blocks(Some(flag)) => Err(refusal(field, url, flag.source)),
             _ => Ok(()),
@@ -36,12 +39,7 @@ impl Lists {
 
     /// A blocked destination that the link already has does not stand in the way of other changes.
     pub(crate) fn admit_link(&self, caller: &Caller, link: &Fields, before: Option<&Fields>) -> Result<()> {
-        link.destinations_since(before).try_for_each(|(field, url)| {
-            if Flag::blocks(self.flag_of_maker(caller.user)) {
-                return Err(Error::new(Code::Forbidden, "an admin has blocked this account's links"));
-            }
-            self.admit_url(field, url)
-        })
+        link.destinations_since(before).try_for_each(|(field, url)| self.admit_url(caller, field, url))
     }
 
     pub(crate) fn admit_slug(&self, caller: &Caller, slug: &str) -> Result<()> {

@@ -113,7 +113,7 @@ impl Engine {
     }
 
     fn manage_token(&self, link: LinkId) -> String {
-        format!("{:016x}{:.32}", link.0, self.derive("manage", link.to_string().as_bytes()))
+        link.token(&self.derive("manage", link.to_string().as_bytes()))
     }
 
     /// The id of the link that `token` manages.

@@ -12,7 +12,7 @@ use crate::clock::Moment;
 use crate::fetch::Failure;
 use crate::ids::{LinkId, WorkspaceId};
 use crate::mail::{Letter, Topic};
-use crate::workspaces::{Workspace, members};
+use crate::workspaces::Workspace;
 use crate::{Engine, Result, Status};
 
 const FAILURES_TO_BREAK: i64 = 3;
@@ -133,9 +133,7 @@ impl Engine {
             "Links are broken",
             text + "\nThey still redirect. Change a link's destination to mend it.",
         );
-        for owner in members::owners(sql, workspace)? {
-            self.notify(sql, owner, Topic::BrokenLinks, &letter)?;
-        }
+        self.notify_owners(sql, workspace, Topic::BrokenLinks, &letter)?;
         let told = "UPDATE workspaces SET breakages_told_at = $2 WHERE id = $1";
         Ok(sql.execute(told, &values![workspace, self.clock().now()]).map(drop)?)
     }

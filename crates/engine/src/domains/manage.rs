@@ -84,6 +84,7 @@ impl Engine {
             let claim = engine.own_domain(sql, caller, Some(id))?;
             let claim = engine.patched_domain(
                 sql,
+                caller,
                 claim,
                 DomainPatch { root_url: Some(root_url), not_found_url: Some(not_found_url) },
             )?;
@@ -134,7 +135,7 @@ impl Engine {
                 Kind::DomainUpdated,
                 caller.actor(),
                 Some(&old),
-                engine.patched_domain(sql, old.clone(), patch)?,
+                engine.patched_domain(sql, caller, old.clone(), patch)?,
             )
         };
         self.announce(self.change(caller, (id, patch), update).await?).await
@@ -180,7 +181,13 @@ impl Engine {
         self.domain(sql, id)?.filter(is_theirs).ok_or_else(no_such_domain)
     }
 
-    fn patched_domain(&self, sql: &Sql, mut domain: Domain, patch: DomainPatch) -> Result<Domain> {
+    fn patched_domain(
+        &self,
+        sql: &Sql,
+        caller: &Caller,
+        mut domain: Domain,
+        patch: DomainPatch,
+    ) -> Result<Domain> {
         for (field, url, typed) in [
             ("root_url", &mut domain.root_url, patch.root_url),
             ("not_found_url", &mut domain.not_found_url, patch.not_found_url),
@@ -190,7 +197,7 @@ impl Engine {
                 .map(|typed| Destination::parse_in(field, &typed, self))
                 .transpose()?
                 .map(Destination::into_string);
-            url.iter().try_for_each(|url| self.lists(sql)?.admit_url(field, url))?;
+            url.iter().try_for_each(|url| self.lists(sql)?.admit_url(caller, field, url))?;
             let comes_back = |url: url::Url| match domain.id {
                 DomainId::MAIN => field == "root_url" && self.base_url().is_root(&url),
                 _ => url.host_str().is_some_and(|host| host.trim_end_matches('.') == domain.host),

@@ -10,7 +10,6 @@ use crate::access::Actor;
 use crate::changes::{self, Kind};
 use crate::ids::{LinkId, UserId};
 use crate::mail::{Letter, Topic};
-use crate::workspaces::members;
 use crate::{Engine, Result};
 
 impl Record {
@@ -59,9 +58,7 @@ impl Engine {
         );
         let letter = Letter::new("Links were blocked", text);
         for workspace in newly_blocked {
-            for owner in members::owners(sql, workspace)? {
-                self.notify(sql, owner, Topic::BlockedLinks, &letter)?;
-            }
+            self.notify_owners(sql, workspace, Topic::BlockedLinks, &letter)?;
         }
         Ok(records.iter().flat_map(|record| record.names.slugs()).collect())
     }

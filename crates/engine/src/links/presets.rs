@@ -62,14 +62,20 @@ pub(super) fn all(sql: &Sql, workspace: WorkspaceId) -> Result<Vec<UtmPreset>> {
     )?)
 }
 
-/// Adds the parameters of the preset that `link` names to its `url`, in place of any with the same names.
+/// Adds the parameters of the preset that `link` names to its `url` and its rules, in place of any of their names.
 pub(super) fn apply(presets: &[UtmPreset], link: &mut NewLink) -> Result<()> {
     let Some(name) = &link.utm_preset else { return Ok(()) };
     let preset = presets.iter().find(|preset| preset.name == name.trim());
     let preset = preset
         .ok_or_else(|| Error::invalid("utm_preset", "this workspace has no UTM preset of that name"))?;
-    let url = destinations::normalise(&link.url)?;
-    link.url = destinations::query::merge(url.as_str(), &preset.parameters.query()).unwrap_or(url.into());
+    let (query, in_rules) =
+        (preset.parameters.query(), link.rules.iter_mut().flatten().flat_map(|rule| rule.urls_mut()));
+    for url in std::iter::once(&mut link.url).chain(in_rules) {
+        // A bad one is refused later, under its own field.
+        if let Ok(parsed) = destinations::normalise(url) {
+            *url = destinations::query::merge(parsed.as_str(), &query).unwrap_or(parsed.into());
+        }
+    }
     Ok(())
 }
 

@@ -35,8 +35,15 @@ impl Engine {
         Ok((id, record.fields, is_used_up, record.flag, is_served))
     }
 
-    pub(crate) fn has_password(&self, sql: &Sql, workspace: WorkspaceId, id: LinkId) -> Result<bool> {
-        Ok(Record::load(sql, &self.codec, workspace, id)?.fields.options.password.is_some())
+    /// Whether a password or a limit hides the destination, and whether the title is the destination's own.
+    pub(crate) async fn secrecy(
+        self: &Arc<Self>,
+        workspace: WorkspaceId,
+        id: LinkId,
+    ) -> Result<(bool, bool)> {
+        let fields =
+            self.read(move |engine, sql| Record::load(sql, &engine.codec, workspace, id)).await?.fields;
+        Ok((fields.options.password.is_some() || fields.max_clicks.is_some(), fields.is_title_fetched))
     }
 
     /// In whichever workspace it is.

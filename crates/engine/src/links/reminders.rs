@@ -65,12 +65,9 @@ impl Engine {
             let rows = Vec::from_iter(links.iter().map(|link| values![link.id, workspace, later]));
             return Ok(sql.insert("expiry_reminders (link_id, workspace_id, due_at)", &rows)?);
         }
-        let owners = members::owners(sql, workspace)?;
-        if !links.is_empty() && !owners.is_empty() {
+        if !links.is_empty() && !members::owners(sql, workspace)?.is_empty() {
             let letter = self.expiry_letter(&Workspace::load(sql, workspace, None)?.name, links);
-            owners
-                .into_iter()
-                .try_for_each(|owner| self.notify(sql, owner, Topic::Expiry, &letter).map(drop))?;
+            self.notify_owners(sql, workspace, Topic::Expiry, &letter)?;
             sql.execute("UPDATE workspaces SET reminded_at = $2 WHERE id = $1", &values![workspace, now])?;
         }
         Ok(())

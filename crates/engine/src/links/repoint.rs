@@ -13,7 +13,6 @@ use crate::plans::Terms;
 use crate::{Caller, Engine, Result};
 
 impl Engine {
-    /// An earlier version's destinations are not fetched again.
     pub(super) async fn verify_edit(
         self: &Arc<Self>,
         caller: &Caller,
@@ -21,20 +20,33 @@ impl Engine {
         edit: &Edit,
         only_if: &Precondition,
     ) -> Result<()> {
-        let Edit::Patch(patch) = edit else {
-            return if let Edit::Revert(_) = edit { self.load_feeds_first().await } else { Ok(()) };
+        let version = match edit {
+            Edit::Revert(version) => Some(*version),
+            Edit::Patch(patch)
+                if !matches!(
+                    **patch,
+                    LinkPatch { url: None, rules: None, fallback_url: None, verify: None, .. }
+                ) =>
+            {
+                None
+            }
+            _ => return Ok(()),
         };
-        if let LinkPatch { url: None, rules: None, fallback_url: None, verify: None, .. } = **patch {
-            return Ok(());
-        }
-        let workspace = caller.workspace;
-        let before = self.read(move |engine, sql| Record::load(sql, &engine.codec, workspace, id)).await?;
-        only_if.check(&before)?;
-        if before.fields.lifespan.deleted_at.is_some() {
-            return Err(link_deleted());
-        }
-        let after = before.fields.clone().patched((**patch).clone(), self)?;
-        self.vet(caller, &[(&after, Some(&before.fields))]).await?.remove(0)
+        let (workspace, only_if) = (caller.workspace, only_if.clone());
+        let load = move |engine: &Self, sql: &Sql| {
+            let before = Record::load(sql, &engine.codec, workspace, id)?;
+            only_if.check(&before)?;
+            if before.fields.lifespan.deleted_at.is_some() {
+                return Err(link_deleted());
+            }
+            Ok((version.map(|version| engine.reverted(sql, &before, version)).transpose()?, before.fields))
+        };
+        let (reverted, before) = self.read(load).await?;
+        let after = match edit {
+            Edit::Patch(patch) => before.clone().patched((**patch).clone(), self)?,
+            _ => reverted.unwrap_or_else(|| before.clone()),
+        };
+        self.vet(caller, &[(&after, Some(&before))]).await?.remove(0)
     }
 
     pub(super) fn forget_findings(

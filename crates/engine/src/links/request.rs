@@ -52,7 +52,7 @@ pub struct NewLink {
     /// Where visitors go once the link has expired or is used up.
     pub fallback_url: Option<String>,
     pub preview: Option<SocialPreview>,
-    /// The name of one of the workspace's UTM presets, whose parameters are added to `url`.
+    /// The name of one of the workspace's UTM presets, whose parameters are added to `url` and to the rules' destinations.
     pub utm_preset: Option<String>,
     /// Whether each destination is fetched first, and refused if it does not answer. It holds for later edits too.
     pub verify: Option<bool>,

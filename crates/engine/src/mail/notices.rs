@@ -9,9 +9,10 @@ use utoipa::ToSchema;
 
 use super::Letter;
 use crate::clock::{DAY, Moment};
-use crate::ids::{self, NoticeId, UserId};
+use crate::ids::{self, NoticeId, UserId, WorkspaceId};
 use crate::listing::Listing;
 use crate::named::named;
+use crate::workspaces::members;
 use crate::{Caller, Engine, Page, Paging, Result};
 
 named! {
@@ -79,6 +80,18 @@ impl Engine {
     pub(crate) fn notify_admins(&self, sql: &Sql, topic: Topic, letter: &Letter) -> Result<bool> {
         let admins = sql.all("SELECT id FROM users WHERE role = 'admin'", &[], |row| row.get(0))?;
         admins.into_iter().try_fold(false, |told, admin| Ok(self.notify(sql, admin, topic, letter)? | told))
+    }
+
+    pub(crate) fn notify_owners(
+        &self,
+        sql: &Sql,
+        workspace: WorkspaceId,
+        topic: Topic,
+        letter: &Letter,
+    ) -> Result<()> {
+        members::owners(sql, workspace)?
+            .into_iter()
+            .try_for_each(|owner| self.notify(sql, owner, topic, letter).map(drop))
     }
 
     pub async fn notices(self: &Arc<Self>, caller: &Caller, paging: Paging) -> Result<Page<Notice>> {

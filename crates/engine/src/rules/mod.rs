@@ -143,6 +143,10 @@ impl Rule {
     pub(crate) fn urls(&self) -> impl Iterator<Item = &str> {
         self.url.as_deref().into_iter().chain(self.split.iter().flatten().map(Variant::url))
     }
+
+    pub(crate) fn urls_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        self.url.iter_mut().chain(self.split.iter_mut().flatten().map(|variant| &mut variant.url))
+    }
 }
 
 impl Variant {

@@ -58,7 +58,9 @@ impl Engine {
     pub async fn shared_link(self: &Arc<Self>, origin: Arc<Origin>, token: String) -> Result<SharedLink> {
         let (caller, link) = self.guest(origin, token).await?;
         let label = self.labels(caller.workspace, vec![link]).await?.remove(&link).ok_or_else(not_shared)?;
-        Ok(SharedLink { short_url: self.alias(label.names.primary()).short_url, title: label.title })
+        let (locked, is_fetched) = self.secrecy(caller.workspace, link).await?;
+        let title = label.title.filter(|_| !(locked && is_fetched));
+        Ok(SharedLink { short_url: self.alias(label.names.primary()).short_url, title })
     }
 
     pub async fn shared_stats(
@@ -69,12 +71,14 @@ impl Engine {
     ) -> Result<Stats> {
         let (caller, link) = self.guest(origin, token).await?;
         (query.filter.link, query.filter.tag) = (Some(link.to_string()), None);
-        let workspace = caller.workspace;
-        let locked = self.read(move |engine, sql| engine.has_password(sql, workspace, link)).await?;
-        // UTM values are part of the destination, which a password hides.
+        let (locked, _) = self.secrecy(caller.workspace, link).await?;
+        // UTM values are part of the destination.
         let is_hidden = |dimension: &str| locked && dimension.starts_with("utm_");
         if let Some(name) = query.filter.dimensions.keys().find(|name| is_hidden(name)) {
-            return Err(Error::invalid(name, "the link has a password, so its UTM values are not shared"));
+            return Err(Error::invalid(
+                name,
+                "the link has a password or a limit, so its UTM values are not shared",
+            ));
         }
         let mut stats = self.stats(&caller, query).await?;
         stats.by.iter_mut().filter(|(name, _)| is_hidden(name)).for_each(|(_, rows)| rows.clear());
@@ -101,9 +105,7 @@ impl Engine {
     fn share_token(&self, sql: &Sql, link: LinkId) -> Result<Option<String>> {
         let since =
             sql.value::<Time>("SELECT created_at FROM link_shares WHERE link_id = $1", &values![link])?;
-        Ok(since.map(|since| {
-            format!("{:016x}{:.32}", link.0, self.derive("share", format!("{link} {}", since.0).as_bytes()))
-        }))
+        Ok(since.map(|since| link.token(&self.derive("share", format!("{link} {}", since.0).as_bytes()))))
     }
 }
 

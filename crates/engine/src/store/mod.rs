@@ -16,8 +16,12 @@ pub use self::relocate::copy_to_postgres;
 pub(crate) use self::replicas::Replicas;
 use crate::{Code, Error, Result};
 
-const LINKS: Schema =
-    Schema { name: "links", migrations: &[include_str!("migrations/links_001.sql")], never_saved: &[] };
+/// A restore must not bring back a session that has ended or a mailed link that was used.
+const LINKS: Schema = Schema {
+    name: "links",
+    migrations: &[include_str!("migrations/links_001.sql")],
+    never_saved: &["sessions", "tickets"],
+};
 /// With an old salt, a day's visitor hashes could be tried against addresses.
 const CLICKS: Schema = Schema {
     name: "clicks",

@@ -3,14 +3,13 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use aws_lc_rs::hmac;
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use brevi_sql::{Sql, columns, values};
 use futures_util::future::join_all;
-use hmac::{Hmac, KeyInit, Mac};
 use rand::seq::SliceRandom;
 use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
-use sha2::Sha256;
 
 use super::Webhook;
 use crate::access::Actor;
@@ -20,7 +19,6 @@ use crate::error::damaged;
 use crate::fetch::{Failure, Lane};
 use crate::ids::{DeliveryId, WebhookId};
 use crate::mail::{Letter, Topic};
-use crate::workspaces::members;
 use crate::{Engine, Result, Time};
 
 /// The seconds after each failure, as the specification suggests. Each is cut by up to a quarter at random.
@@ -46,11 +44,9 @@ type Outcome = Result<(u16, Duration), Failure>;
 
 fn signature(secret: &str, id: DeliveryId, second: u32, body: &str) -> Result<String> {
     let key = BASE64_STANDARD.decode(secret.trim_start_matches("whsec_")).map_err(damaged)?;
-    let mac = Hmac::<Sha256>::new_from_slice(&key)
-        .map_err(damaged)?
-        .chain_update(format!("{id}.{second}."))
-        .chain_update(body);
-    Ok(format!("v1,{}", BASE64_STANDARD.encode(mac.finalize().into_bytes())))
+    let mac =
+        hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), format!("{id}.{second}.{body}").as_bytes());
+    Ok(format!("v1,{}", BASE64_STANDARD.encode(mac)))
 }
 
 impl Engine {
@@ -189,9 +185,7 @@ impl Engine {
         let new = Webhook { enabled: false, disabled_reason: Some(reason), ..old.clone() };
         self.save_webhook(sql, Some(&old), &new, 0)?;
         let letter = Letter::new("A webhook was turned off", text);
-        for owner in members::owners(sql, old.workspace_id)? {
-            self.notify(sql, owner, Topic::Webhooks, &letter)?;
-        }
+        self.notify_owners(sql, old.workspace_id, Topic::Webhooks, &letter)?;
         self.log(
             sql,
             Change::new(Kind::WebhookUpdated, Actor::default())

@@ -1,6 +1,7 @@
 //! Workspaces, which own links, and the people in them.
 
 mod accept;
+mod home;
 mod invitations;
 mod manage;
 pub(crate) mod members;

@@ -46,18 +46,17 @@ impl Breaker {
         Ok(())
     }
 
-    /// It opens after three bad calls in a row, or half of the last 16. A good one closes it.
+    /// It opens after three bad calls in a row, or half of the last 16. Three good ones in a row close it.
     pub(crate) fn note(&self, has_failed: bool, took: Duration, now: Instant) {
         let (mut state, is_bad) = (self.0.lock(), has_failed || took >= SLOW);
-        if state.trial.is_some() {
-            if !is_bad {
-                *state = State::default();
-            }
-            return;
-        }
         state.outcomes = state.outcomes << 1 | u16::from(is_bad);
-        if state.outcomes & 0b111 == 0b111 || state.outcomes.count_ones() >= 8 {
-            state.trial = trial_after(FIRST_PAUSE, now);
+        match (state.trial, state.outcomes & 0b111) {
+            (Some(_), 0) => *state = State::default(),
+            (Some((_, pause)), _) if !is_bad => state.trial = Some((now, pause)),
+            (None, last) if last == 0b111 || state.outcomes.count_ones() >= 8 => {
+                state.trial = trial_after(FIRST_PAUSE, now)
+            }
+            _ => {}
         }
     }
 }
@@ -76,8 +75,8 @@ mod tests {
     #[test]
     fn it_opens_on_slow_calls_as_on_failed_ones() {
         let opens = |calls| after(calls, Instant::now()).is_open();
-        assert_eq!(["fff", "sss", "..sfs", "s.s.s.s.f.f.f.f"].map(opens), [true; 4]);
-        assert_eq!(["", "ff.ss.", "s..s..s..s..f..f..f..f..f", "fff."].map(opens), [false; 4]);
+        assert_eq!(["fff", "sss", "..sfs", "s.s.s.s.f.f.f.f", "fff..f."].map(opens), [true; 5]);
+        assert_eq!(["", "ff.ss.", "s..s..s..s..f..f..f..f..f", "fff..."].map(opens), [false; 4]);
     }
 
     #[test]

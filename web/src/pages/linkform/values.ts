@@ -78,7 +78,14 @@ function fields(values: Values): Omit<Schemas["NewLink"], "url"> {
 }
 
 export function newLink(values: Values, url: string, original = ""): Schemas["NewLink"] {
-  return { url: withUtm(url, values, original), ...fields(values) };
+  const tagged = (url: string): string => withUtm(url, values, original);
+  const link = fields(values);
+  const rules = link.rules?.map((rule) => ({
+    ...rule,
+    url: rule.url && tagged(rule.url),
+    split: rule.split?.map((variant) => ({ ...variant, url: variant.url && tagged(variant.url) })),
+  }));
+  return { ...link, url: tagged(url), rules };
 }
 
 /** Only what was changed, so that a field which the form shows coarsely, such as a time, stays as it is. */

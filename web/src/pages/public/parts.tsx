@@ -16,7 +16,7 @@ export function PublicScreen(props: Omit<ComponentProps<typeof Screen>, "footer"
         Report a link
       </Link>
       {/* A full load, since the dashboard has another base and policy. */}
-      <a href="./" className="link">
+      <a href="./" className="link" hidden={"privateDashboard" in document.body.dataset}>
         Log in
       </a>
     </span>

@@ -115,7 +115,9 @@ fn the_breaker_opens_on_a_slow_database_and_closes_when_it_is_quick_again() {
     assert_eq!(health(&site.server)["breaker"], "closed");
     proxy.set_delay(Duration::from_millis(1100));
     wait_for_health(&site.server, "breaker", "open");
-    assert_eq!([site.visit("/cached").0, site.visit("/uncached").0], [302, 503]);
+    // One visit may be the trial, and get its slow answer.
+    wait_until("a refusal", || site.visit("/unknown").0 == 503);
+    assert_eq!(site.visit("/cached").0, 302);
     proxy.set_delay(Duration::ZERO);
     wait_for_health(&site.server, "status", "ok");
     assert_eq!(site.visit("/uncached").0, 302);

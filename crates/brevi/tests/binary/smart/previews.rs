@@ -82,7 +82,7 @@ fn shared_statistics_can_be_read_until_they_are_revoked(store: Store) {
 }
 
 #[test]
-fn shared_statistics_hide_the_utm_values_of_a_link_with_a_password() {
+fn shared_statistics_hide_the_utm_values_of_a_link_with_a_password_or_a_limit() {
     let site = Site::start(Store::sqlite());
     let link = site.create(json!({"url": to("a?utm_campaign=surprise")}));
     site.follow(&link);
@@ -90,8 +90,10 @@ fn shared_statistics_hide_the_utm_values_of_a_link_with_a_password() {
     let share = site.api.send("POST", &format!("{}/share", path(&link)), "").json(200);
     let shared = format!("/api/v1/shared/{}/stats", token_in(text(&share, "url")));
     assert!(site.visitor.get(&shared).text.contains("surprise"));
-    site.api.send("PATCH", &path(&link), r#"{"password": "sesame"}"#).json(200);
-    let stats = site.visitor.get(&shared);
-    assert!(stats.json(200)["clicks"] == 1 && !stats.text.contains("surprise"));
-    site.visitor.get(&format!("{shared}?utm_campaign=surprise")).refusal(400, "INVALID_REQUEST");
+    for lock in [json!({"password": "sesame"}), json!({"password": null, "max_clicks": 9})] {
+        site.patch(&link, lock).json(200);
+        let stats = site.visitor.get(&shared);
+        assert!(stats.json(200)["clicks"] == 1 && !stats.text.contains("surprise"));
+        site.visitor.get(&format!("{shared}?utm_campaign=surprise")).refusal(400, "INVALID_REQUEST");
+    }
 }

@@ -36,6 +36,10 @@ fn a_preset_adds_its_parameters(store: Store) {
         .json(200);
     let link = json!({"url": "example.com/p?utm_source=old&x=%2f#top", "utm_preset": "Spring mail"});
     assert_eq!(site.create(link.clone())["url"], to("p?x=%2f&utm_source=news+%26+more&utm_medium=email#top"));
+    let rules =
+        json!([{"split": [{"url": "example.com/a", "weight": 1}, {"url": "example.com/b", "weight": 1}]}]);
+    let split = site.create(json!({"url": "example.com", "rules": rules, "utm_preset": "Spring mail"}));
+    assert_eq!(split["rules"][0]["split"][1]["url"], to("b?utm_source=news+%26+more&utm_medium=email"));
     assert_eq!(site.user("ann").post(LINKS, &link).refusal(400, "INVALID_REQUEST").0, "utm_preset");
     assert_eq!(column(&site.api, "/api/v1/utm-presets", "name"), ["Spring mail"]);
     assert_eq!(
