@@ -39,14 +39,11 @@ pub fn run(options: &Options) -> Result<()> {
     report("burst", &site, BURST, &mut visits, 15)?;
     let creates = &mut Creates { key: &site.key, made: 10_000_000, is_deferred: false };
     report("creates", &site, Pace { connections: 1000, per_second: None }, creates, 5)?;
+    // curl repeats a request for each number in the brackets.
     for (name, path, options) in [
-        ("statistics", "stats?tag=all&device=mobile&limit=[1-100]", &[][..]),
-        (
-            "link export",
-            "links/export?format={csv,jsonl,csv,jsonl,csv,jsonl,csv,jsonl,csv,jsonl,csv,jsonl}",
-            &[],
-        ),
-        ("click export", "clicks/export?format={csv,jsonl,csv,jsonl,csv,jsonl}", &[]),
+        ("statistics", "stats?tag=all&device=mobile#[1-9999]", &[][..]),
+        ("link export", "links/export?format=csv#[1-999]", &[]),
+        ("click export", "clicks/export?format=jsonl#[1-999]", &[]),
         ("import", "imports", &["--data-binary", "@links.csv"]),
     ] {
         // The user's own client gets only the time that Brevi leaves.

@@ -1,7 +1,7 @@
 //! One call at a time on an instance of any size: over REST, the YOURLS and Shlink APIs, and the command line.
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::Options;
 use crate::machine::on_server_core;
@@ -9,10 +9,25 @@ use crate::rounds::milliseconds;
 use crate::site::Site;
 use crate::traffic::destination;
 
+/// One link in ten has a title and a tag, and one in a thousand a URL of about 4 KB and ten of 10,000 tags.
+fn fields(n: usize) -> Value {
+    let query = || Vec::from_iter((n..n + 300).map(|n| format!("k={:x}", n * 7919))).join("&");
+    match n % 1000 {
+        1 => json!({
+            "url": format!("https://example.com/?{}", query()),
+            "tags": Vec::from_iter((0..10).map(|tag| format!("topic{}", (n / 100 + tag) % 10_000))),
+        }),
+        _ if n.is_multiple_of(10) => {
+            json!({"title": format!("Story {n}"), "tags": [format!("tag{}", n % 100)]})
+        }
+        _ => json!({}),
+    }
+}
+
 pub fn run(options: &Options) -> Result<()> {
     let site = Site::start(options)?;
-    let described = |n: usize| json!({"title": format!("Story {n}"), "tags": [format!("tag{}", n % 100)]});
-    let (links, _) = site.seed(options.links, |n| if n % 10 == 0 { described(n) } else { json!({}) })?;
+    let (links, elapsed) = site.seed(options.links, fields)?;
+    println!("{:9.2} s   POST /api/v1/links/bulk, for all links", elapsed.as_secs_f64());
     let (api, visitor, old) = (site.api(), site.server.visitor(), &links[123]);
     links.iter().step_by(50).take(20_000).for_each(|link| drop(visitor.get(&format!("/{}", link.slug))));
     let (by_slug, by_part, by_id) =

@@ -18,6 +18,7 @@ mod screening;
 mod services;
 mod site;
 mod smart;
+mod soak;
 mod stats;
 mod tls;
 mod traffic;
@@ -49,6 +50,8 @@ enum Benchmark {
     Million,
     /// Redirects at fixed rates, alone and beside heavy work, and 1,000 creates at once
     Levels,
+    /// Half an hour of mixed work, with the memory after each minute
+    Soak,
     /// One call at a time through each interface, among --links links
     Lists,
     /// A feed of 1,000,000 entries: creates, memory, and a rescan of 1,000,000 links under redirects
@@ -98,6 +101,9 @@ pub struct Options {
     /// How many links `lists` has
     #[arg(long, default_value_t = 1_000_000)]
     links: usize,
+    /// How many clicks `big-link` and `workspace` have
+    #[arg(long, default_value_t = 10_000_000)]
+    clicks: u64,
     /// The seed of the fault test
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -125,6 +131,7 @@ fn main() -> Result<()> {
         Benchmark::Moving => moving::run(&options),
         Benchmark::Backup => backups::run(&options),
         Benchmark::Levels => levels::run(&options),
+        Benchmark::Soak => soak::run(&options),
         Benchmark::Lists => lists::run(&options),
         Benchmark::Stats => stats::beside_rows(&options),
         Benchmark::BigLink => stats::big_link(&options),

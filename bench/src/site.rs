@@ -60,7 +60,7 @@ impl Site {
         for first in (0..count).step_by(10_000) {
             let batch = (first..count.min(first + 10_000)).map(|number| {
                 let mut link = extra(number);
-                link["url"] = destination(number).into();
+                link["url"] = link.get("url").cloned().unwrap_or_else(|| destination(number).into());
                 link
             });
             let body = json!({"links": Vec::from_iter(batch)}).to_string();

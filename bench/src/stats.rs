@@ -91,20 +91,20 @@ fn group_rows(table: &Connection, conditions: &str) -> Result<i64> {
 pub fn big_link(options: &Options) -> Result<()> {
     let site = Site::start(options)?;
     let (links, _) = site.seed(1, |_| json!({}))?;
-    history::import(&site, &links, 10_000_000)?;
+    history::import(&site, &links, options.clicks)?;
     let stats = format!("links/{}/stats?", links[0].id);
     let month = stats.clone() + "from=2026-03-01&to=2026-03-31&tz=America/New_York&compare=true";
     report(
         &site,
         &[&stats, &(stats.clone() + &filters()), &(stats.clone() + "device=mobile"), &month, "clicks"],
     );
-    finish(&site, &links[0], 10_000_000)
+    finish(&site, &links[0], options.clicks)
 }
 
 pub fn workspace(options: &Options) -> Result<()> {
     let site = Site::start(options)?;
     let (links, _) = site.seed(100_000, |n| json!({"tags": [format!("tag{}", n % 100), "all"]}))?;
-    history::import(&site, &links, 10_000_000)?;
+    history::import(&site, &links, options.clicks)?;
     let (filtered, link) = (format!("stats?{}", filters()), format!("links/{}/stats", links[777].id));
     let month = "stats?from=2026-03-01&to=2026-03-31&tz=America/New_York";
     report(
@@ -121,7 +121,7 @@ pub fn workspace(options: &Options) -> Result<()> {
             "links?sort=clicks",
         ],
     );
-    finish(&site, &links[0], 10_000_000)
+    finish(&site, &links[0], options.clicks)
 }
 
 /// Reports the disk, the export, how soon a click shows, the memory, and an erasure.

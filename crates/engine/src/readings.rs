@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use brevi_sql::{Sql, values};
+use futures_util::future::OptionFuture;
 
 use crate::clock::DAY;
 use crate::health::Condition;
@@ -89,11 +90,14 @@ impl Engine {
             tiers.map(|(tier, _, misses)| (tier, misses as f64)),
         );
         let (bytes, evictions) = self.cache.bytes_and_evictions();
+        let of_valkey = OptionFuture::from(self.valkey.as_ref().map(|valkey| valkey.evictions())).await;
         all.by(
             "cache_evictions_total",
             "tier",
-            "Links dropped from a full cache",
-            [("process", evictions as f64)],
+            "Entries dropped from a full cache; Valkey counts those of all its clients",
+            [("process", Some(evictions)), ("valkey", of_valkey.flatten())]
+                .into_iter()
+                .filter_map(|(tier, count)| Some((tier, count? as f64))),
         );
         all.one("cache_bytes", "The size of the cached links", bytes as f64);
         all.one(

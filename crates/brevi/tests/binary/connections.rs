@@ -2,6 +2,7 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 
 use brevi_testkit::{PATIENCE, Server, Store, wait_until};
+use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit, setrlimit};
 
 use crate::site::*;
 
@@ -49,6 +50,43 @@ fn idle_clients_cannot_use_up_the_connections() {
     let _idle: Vec<_> = (0..60).map(|_| open(&server, "")).collect();
     assert!(rest_of(open(&server, "GET /health HTTP/1.0\r\n\r\n")).contains("200 OK"));
     assert!(!server.log().contains("ERROR"));
+}
+
+#[test]
+fn ten_thousand_idle_and_slow_clients_hold_nobody_up() {
+    let files = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).unwrap();
+    let site = Site::of(instance(Store::sqlite()).with("BREVI_IDLE_TIMEOUT_SECS", "86400"));
+    let link = site.named("a");
+    let (head, body) = ("GET /a HTTP/1.1\r\nhost: x\r\n", post_head(&site, 100, "") + "{");
+    let mut crowd =
+        Vec::from_iter(["", head, &body].iter().cycle().take(10_000).map(|start| open(&site.server, start)));
+    assert_eq!(site.follow(&link), found("https://example.com/a"));
+    site.named("b");
+    let mut slow = crowd.swap_remove(1);
+    slow.write_all(b"connection: close\r\n\r\n").unwrap();
+    assert!(rest_of(slow).starts_with("HTTP/1.1 302"));
+    let kib = from_proc(&site, "status", "RssAnon:");
+    assert!(kib < 300_000, "{kib} KiB");
+}
+
+#[test]
+fn with_no_file_left_cached_links_go_on_and_the_rest_recovers() {
+    let site = Site::start(Store::sqlite());
+    let (link, pid) = (site.named("a"), Pid::from_raw(site.server.pid() as i32));
+    site.warm(&link);
+    let mut visitor = open(&site.server, "GET /a HTTP/1.1\r\nhost: x\r\n\r\n");
+    visitor.peek(&mut [0]).unwrap();
+    let files = getrlimit(Resource::Nofile);
+    let files = prlimit(pid, Resource::Nofile, Rlimit { current: Some(3), ..files }).unwrap();
+    let waiting = open(&site.server, "GET /a HTTP/1.0\r\n\r\n");
+    wait_until("a failure", || site.server.log().contains("cannot accept"));
+    visitor.write_all(b"GET /a HTTP/1.0\r\n\r\n").unwrap();
+    assert_eq!(rest_of(visitor).matches("302 Found").count(), 2);
+    prlimit(pid, Resource::Nofile, files).unwrap();
+    assert!(rest_of(waiting).contains("302 Found"));
+    site.named("b");
+    site.stats(STATS, 3);
 }
 
 #[test]

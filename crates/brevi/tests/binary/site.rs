@@ -204,3 +204,9 @@ pub fn items(client: &Client, path: &str) -> Vec<Value> {
 pub fn column(client: &Client, path: &str, field: &str) -> Vec<String> {
     items(client, path).iter().map(|item| text(item, field).to_owned()).collect()
 }
+
+/// The number after `name` in one of the server's files under `/proc`.
+pub fn from_proc(site: &Site, file: &str, name: &str) -> u64 {
+    let text = std::fs::read_to_string(format!("/proc/{}/{file}", site.server.pid())).unwrap();
+    text.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse().ok()).unwrap()
+}

@@ -5,12 +5,6 @@ use serde_json::json;
 
 use crate::site::*;
 
-/// The number after `name` in one of the server's files under `/proc`.
-fn from_proc(site: &Site, file: &str, name: &str) -> u64 {
-    let text = std::fs::read_to_string(format!("/proc/{}/{file}", site.server.pid())).unwrap();
-    text.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse().ok()).unwrap()
-}
-
 #[test]
 fn the_first_page_of_a_million_links_reads_little() {
     let instance = instance(Store::sqlite());

@@ -32,6 +32,14 @@ impl<'a> Staging<'a> {
         self.store_runs().await
     }
 
+    /// Keeps no more than `clicks` in memory, at the price of more runs to merge.
+    pub(crate) fn hold_at_most(&mut self, clicks: usize) -> Result<()> {
+        if self.piles.held() > clicks {
+            self.piles.seal_all()?;
+        }
+        Ok(())
+    }
+
     async fn store_runs(&mut self) -> Result<()> {
         let (runs, job) = (table::with_ids(std::mem::take(&mut self.piles.runs)), self.job);
         self.piles.changes = Default::default();

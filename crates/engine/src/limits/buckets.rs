@@ -90,7 +90,8 @@ impl Buckets {
             buckets.retain(|_, full_at| *full_at > limit);
         }
         let full_at = buckets.entry(name).or_insert(now);
-        let debt = (full_at.0 - now.0).max(0);
+        // A clock that steps back can empty a bucket, and no more.
+        let debt = (full_at.0 - now.0).clamp(0, rate.size());
         let granted = wanted.min(((rate.size() - debt) / rate.step()).max(0));
         let debt = (debt + granted * rate.step()).max(0);
         full_at.0 = now.0 + debt;
@@ -103,8 +104,9 @@ impl Buckets {
     }
 
     pub(crate) fn is_empty(&self, who: impl Hash, rate: Rate, now: Time) -> bool {
-        let full_at = self.full_at.lock().get(&self.name(who, rate)).copied();
-        full_at.is_some_and(|full_at| full_at.0 - now.0 > rate.size() - rate.step())
+        let name = self.name(who, rate);
+        let is_known = self.full_at.lock().contains_key(&name);
+        is_known && self.draw(name, rate, 0, now).level(rate).remaining == 0
     }
 
     /// Takes a token from this node's own bucket, if there is one.

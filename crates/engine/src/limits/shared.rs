@@ -14,7 +14,7 @@ const DRAW: &str = "
 local step, size, wanted = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
 local time = redis.call('TIME')
 local now, full_at = time[1] * 1e6 + time[2], redis.call('GET', KEYS[1])
-local debt = full_at and math.max(full_at - now, 0) or tonumber(ARGV[4])
+local debt = full_at and math.min(math.max(full_at - now, 0), size) or tonumber(ARGV[4])
 local granted = math.min(wanted, math.max(math.floor((size - debt) / step), 0))
 debt = math.max(debt + granted * step, 0)
 redis.call('SET', KEYS[1], string.format('%.0f', now + debt), 'PX', string.format('%.0f', size / 1000 + 1))

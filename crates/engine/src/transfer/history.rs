@@ -22,6 +22,9 @@ use crate::ids::LinkId;
 use crate::links::alias_mark;
 use crate::{Caller, Engine, Result, Time};
 
+/// Few, since every slug's tally is in memory too.
+const CLICKS_IN_MEMORY: usize = 100_000;
+
 /// What is remembered of each slug of the file.
 #[derive(Clone, Copy)]
 pub(super) struct Tally {
@@ -75,7 +78,9 @@ impl Stream<'_> {
 
     fn flush(&mut self) -> Result<()> {
         let batch = std::mem::take(&mut self.batch);
-        self.staging.as_mut().map_or(Ok(()), |staging| Handle::current().block_on(staging.add(batch)))
+        let Some(staging) = &mut self.staging else { return Ok(()) };
+        staging.hold_at_most(CLICKS_IN_MEMORY)?;
+        Handle::current().block_on(staging.add(batch))
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::RwLock;
-use redis::{Cmd, FromRedisValue, PushKind, RedisResult, cmd};
+use redis::{Cmd, FromRedisValue, InfoDict, PushKind, RedisResult, Value, cmd};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::{Notify, Semaphore};
@@ -101,6 +101,15 @@ impl Valkey {
 
     pub(crate) fn delete_later(self: &Arc<Self>, name: &str) {
         self.run_later(cmd("DEL").arg(self.key(name)).take());
+    }
+
+    /// The keys that the server, or every shard of a cluster, has dropped for want of memory.
+    pub(crate) async fn evictions(&self) -> Option<u64> {
+        let of = |info| InfoDict::from_redis_value(info).ok()?.get::<u64>("evicted_keys");
+        match self.run(cmd("INFO").arg("stats")).await? {
+            Value::Map(shards) => shards.into_iter().map(|(_, info)| of(info)).sum(),
+            info => of(info),
+        }
     }
 
     /// Connects, and returns only when the connection is no good any more.

@@ -25,6 +25,11 @@ fn share(site: &Site, valkey: &Valkey, link: Value) -> Value {
     link
 }
 
+fn evictions(site: &Site) -> Option<u64> {
+    let text = site.api.get("/metrics").text;
+    text.split_once(r#"brevi_cache_evictions_total{tier="valkey"} "#)?.1.lines().next()?.parse().ok()
+}
+
 /// Checks the shared cache and the shared limits, whatever kind of server holds them.
 fn assert_shared(site: &Site, round: &str) {
     let other = site.healthy_node("api");
@@ -68,6 +73,8 @@ fn a_cold_hot_link_costs_one_read_and_a_new_node_finds_it_in_valkey() {
     catch_up(&new);
     let before = site.tiers(&new);
     assert_eq!((visit(&new, "hot"), site.tiers(&new)), (found(&to("hot")), [before[0] + 1, 0, before[2]]));
+    valkey.run(&["CONFIG", "SET", "maxmemory-policy", "allkeys-lru", "maxmemory", "1"]);
+    wait_until("evictions", || evictions(&site) > Some(0));
 }
 
 #[test]
@@ -208,6 +215,7 @@ fn it_works_on_a_cluster() {
     let cluster = ValkeyCluster::start();
     let site = start(with_valkey(cluster.url()));
     assert_shared(&site, "cluster");
+    assert_eq!(wait_for("the shards' evictions", || evictions(&site)), 0);
     wait_until("links on every shard", || {
         site.follow(&site.create(json!({"url": to("a"), "reuse": false})));
         site.visit(&format!("/{}", rand::random::<u32>()));

@@ -58,6 +58,10 @@ impl Piles {
         if self.held > MAX_HELD { self.seal_all() } else { Ok(()) }
     }
 
+    pub(in crate::clicks) fn held(&self) -> usize {
+        self.held
+    }
+
     pub(in crate::clicks) fn seal_all(&mut self) -> Result<(), Error> {
         while let Some((&place, _)) = self.open.first_key_value() {
             self.seal(place)?;

@@ -1,9 +1,9 @@
-//! Lists links in numbered pages, as other shorteners' clients ask for them. Each page looks at every match.
+//! Lists links in numbered pages, as other shorteners' clients ask for them.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use brevi_sql::Value;
+use brevi_sql::{Value, values};
 use foldhash::HashSet;
 use jiff::Timestamp;
 use rand::seq::SliceRandom;
@@ -16,6 +16,7 @@ use crate::{Caller, Engine, Permission, Result, Time};
 
 /// Texts are sorted by this many of their first characters.
 const SORT_KEY: usize = 100;
+const NEAR_THE_TOP: usize = 10_000;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Order {
@@ -55,23 +56,83 @@ impl Engine {
         query: NumberedQuery,
     ) -> Result<(usize, Vec<Link>)> {
         caller.require(Permission::ReadLinks)?;
-        let mut ids = self.all_matching(caller, LinkQuery::default()).await?;
-        let tests = query
-            .with
-            .into_iter()
-            .map(|test| (test, true))
-            .chain(query.without.into_iter().map(|test| (test, false)));
-        for (test, is_wanted) in Vec::from_iter(tests.filter(|(test, _)| !test.queries.is_empty())) {
-            let mut matched = None::<HashSet<_>>;
-            for query in test.queries {
-                let found = HashSet::from_iter(self.all_matching(caller, query).await?);
-                matched = Some(match matched {
-                    None => found,
-                    Some(before) if test.needs_all => &before & &found,
-                    Some(before) => &before | &found,
-                });
+        let is_filtered = query.created.is_some()
+            || query.with.iter().chain(&query.without).any(|test| !test.queries.is_empty());
+        let (skip, limit) = (query.skip, query.limit);
+        let first = if is_filtered { None } else { self.first_of_all(caller, &query).await? };
+        let (total, ids) = match first {
+            Some(first) => first,
+            None => self.all_in_order(caller, query).await.map(|ids| (ids.len(), ids))?,
+        };
+        let page = ids.into_iter().skip(skip).take(limit).collect();
+        Ok((total, self.links_in_order(page, self.clock().now()).await?))
+    }
+
+    /// How many links there are, and those up to the end of the page, if the order needs no list of them all.
+    async fn first_of_all(
+        self: &Arc<Self>,
+        caller: &Caller,
+        query: &NumberedQuery,
+    ) -> Result<Option<(usize, Vec<LinkId>)>> {
+        let (workspace, end) =
+            (caller.workspace, query.skip.saturating_add(query.limit).min(u32::MAX as usize));
+        let way = if query.is_descending { "DESC" } else { "ASC" };
+        let ids = match query.order {
+            Order::Clicks if query.is_descending && end <= NEAR_THE_TOP => {
+                let all = Arc::new(Filter::new(self, Some(workspace), LinkQuery::default())?);
+                self.most_clicked(workspace, &all, Rank::TOP, end.max(1))
+                    .await?
+                    .iter()
+                    .map(|rank| rank.link)
+                    .collect()
             }
-            ids.retain(|id| matched.as_ref().is_some_and(|matched| matched.contains(id)) == is_wanted);
+            Order::Stored | Order::Created => {
+                let first =
+                    if query.order == Order::Created { format!("created_at {way},") } else { String::new() };
+                let select = format!(
+                    "SELECT id FROM links WHERE workspace_id = $1 AND deleted_at IS NULL ORDER BY {first} id {way} LIMIT $2"
+                );
+                self.read(move |_, sql| {
+                    Ok(sql.all(&select, &values![workspace, end as i64], |row| row.get(0))?)
+                })
+                .await?
+            }
+            _ => return Ok(None),
+        };
+        let count = "SELECT links FROM workspaces WHERE id = $1";
+        let total = self.read(move |_, sql| Ok(sql.value::<i64>(count, &values![workspace])?)).await?;
+        Ok(Some((total.unwrap_or(0) as usize, ids)))
+    }
+
+    async fn passing(self: &Arc<Self>, caller: &Caller, test: Match) -> Result<Option<HashSet<LinkId>>> {
+        let mut matched = None;
+        for query in test.queries {
+            let found = HashSet::from_iter(self.all_matching(caller, query).await?);
+            matched = Some(match matched {
+                None => found,
+                Some(before) if test.needs_all => &before & &found,
+                Some(before) => &before | &found,
+            });
+        }
+        Ok(matched)
+    }
+
+    async fn all_in_order(self: &Arc<Self>, caller: &Caller, query: NumberedQuery) -> Result<Vec<LinkId>> {
+        let mut narrowed = None::<Vec<_>>;
+        for test in query.with {
+            if let Some(passing) = self.passing(caller, test).await? {
+                let ids = narrowed.get_or_insert_with(|| passing.iter().copied().collect());
+                ids.retain(|id| passing.contains(id));
+            }
+        }
+        let mut ids = match narrowed {
+            Some(ids) => ids,
+            None => self.all_matching(caller, LinkQuery::default()).await?,
+        };
+        ids.sort_unstable_by(|one, other| other.cmp(one));
+        for test in query.without {
+            let passing = self.passing(caller, test).await?.unwrap_or_default();
+            ids.retain(|id| !passing.contains(id));
         }
         let (order, created) = (query.order, query.created);
         if created.is_some() || !matches!(order, Order::Stored | Order::Clicks | Order::Random) {
@@ -117,8 +178,7 @@ impl Engine {
             _ if !query.is_descending => ids.reverse(),
             _ => {}
         }
-        let page = ids.iter().skip(query.skip).take(query.limit).copied().collect();
-        Ok((ids.len(), self.links_in_order(page, self.clock().now()).await?))
+        Ok(ids)
     }
 
     /// Newest first.
