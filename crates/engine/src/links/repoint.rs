@@ -36,7 +36,7 @@ impl Engine {
         let load = move |engine: &Self, sql: &Sql| {
             let before = Record::load(sql, &engine.codec, workspace, id)?;
             only_if.check(&before)?;
-            if before.fields.lifespan.deleted_at.is_some() {
+            if version.is_none() && before.fields.lifespan.deleted_at.is_some() {
                 return Err(link_deleted());
             }
             Ok((version.map(|version| engine.reverted(sql, &before, version)).transpose()?, before.fields))
