@@ -33,7 +33,9 @@ test("an edit leaves alone what the form cannot show exactly", async ({ site, pa
   const saved = await site.call(admin, "GET", `/links/${link.id}`);
   expect(saved.url).toBe("https://example.com/b?utm_medium=mail");
   expect(saved.tags.toSorted()).toEqual([...link.tags, "new"].toSorted());
-  expect(saved.rules).toEqual([{ ...link.rules[0], name: "renamed" }]);
+  expect(saved.rules).toEqual([
+    { ...link.rules[0], name: "renamed", url: "https://example.com/r?utm_medium=mail" },
+  ]);
 });
 
 test("URLs side by side become a link each", async ({ site, page, admin }) => {

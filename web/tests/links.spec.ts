@@ -145,7 +145,9 @@ test("options unfold, and an error shows at its field and keeps what was typed",
 
   const url = "https://example.com/p?x=%2f&utm_campaign=spring%20%26%20summer#top";
   const [link] = (await site.call(admin, "GET", "/links")).items;
-  const rules = [{ when: { country: ["DE", "AT"] }, url: "https://example.com/de" }];
+  const rules = [
+    { when: { country: ["DE", "AT"] }, url: "https://example.com/de?utm_campaign=spring%20%26%20summer" },
+  ];
   expect(link).toMatchObject({ url, rules, expires_at: "2099-07-01T10:00:00Z", has_password: true });
   await rows(page).getByRole("link").first().click();
   await page.getByLabel("Tags").fill("print");

@@ -67,7 +67,7 @@ test.describe("with feeds and a service", () => {
   const feed = (): string => test.info().outputPath("feed.txt");
   test.use({
     settings: async ({ remote }, use) => {
-      writeFileSync(feed(), "listed.example\nnot a host!\n");
+      writeFileSync(feed(), "listed.example\nother.example\nthird.example\nnot a host!\n");
       remote.statuses.set("/gone.txt", 404);
       await use({
         BREVI_THREAT_FEEDS: `${feed()},${remote.url}/gone.txt`,
@@ -80,7 +80,7 @@ test.describe("with feeds and a service", () => {
   test("their state shows, and feeds are loaded again", async ({ site, page, admin }) => {
     await site.call(admin, "POST", "/links", { url: "https://later.example/" });
     await page.goto(`${site.url}/dashboard/admin/screening`);
-    await expect(row(page, "feed.txt")).toContainText("1 entry · 1 line skipped");
+    await expect(row(page, "feed.txt")).toContainText("3 entries · 1 line skipped");
     await expect(row(page, "gone.txt")).toContainText(/Never loaded.*404/);
     await expect(row(page, "Google Safe Browsing")).toContainText(/[1-9] of 10,000 requests used.*Failing/);
     writeFileSync(feed(), "listed.example\nlater.example\n");
