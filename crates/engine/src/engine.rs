@@ -248,8 +248,3 @@ impl Engine {
             .to_string()
     }
 }
-
-/// Runs work that is too long for the threads that redirect.
-pub async fn aside<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| brevi_sql::Error::Failed(error.to_string()))?
-}

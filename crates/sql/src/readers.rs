@@ -25,20 +25,34 @@ pub struct Readers {
 impl Readers {
     /// Starts the threads, which connect when they get their first job and end with the pool.
     pub fn start(name: &str, location: &Location, threads: usize) -> Result<Self, Error> {
-        Self::start_for(Purpose::Read, name, location, threads)
+        Self::start_with(|| {}, name, location, threads)
+    }
+
+    /// The same, with each thread calling `prepare` first.
+    pub fn start_with(prepare: fn(), name: &str, location: &Location, threads: usize) -> Result<Self, Error> {
+        Self::start_for(Purpose::Read, prepare, name, location, threads)
     }
 
     /// A pool for short reads. They have little time, and it is by them that a server's health is judged:
     /// an open breaker closes only if one is made.
     pub fn start_for_lookups(name: &str, location: &Location, threads: usize) -> Result<Self, Error> {
-        Self::start_for(Purpose::LookUp, name, location, threads)
+        Self::start_for(Purpose::LookUp, || {}, name, location, threads)
     }
 
-    fn start_for(purpose: Purpose, name: &str, location: &Location, threads: usize) -> Result<Self, Error> {
+    fn start_for(
+        purpose: Purpose,
+        prepare: fn(),
+        name: &str,
+        location: &Location,
+        threads: usize,
+    ) -> Result<Self, Error> {
         let (sender, jobs) = crossbeam_channel::bounded(MAX_WAITING);
         for _ in 0..threads {
             let (jobs, location) = (jobs.clone(), location.clone());
-            spawn(name, move || serve(&jobs, &location, purpose))?;
+            spawn(name, move || {
+                prepare();
+                serve(&jobs, &location, purpose)
+            })?;
         }
         Ok(Self { jobs: sender, location: location.clone(), purpose })
     }

@@ -33,7 +33,7 @@ impl Connection {
         // Rare checkpoints copy an index page once for many changes to it.
         // Zeroing freed pages too would double the writes of large rows, which are replaced all the time.
         let (page_bytes, cache_kib, log_pages, zeroing) = match rows {
-            RowSize::Small => (4096, 32_768, 8192, "ON"),
+            RowSize::Small => (4096, 32_768, 16_000, "ON"),
             RowSize::Large => (16_384, 2048, 1024, "FAST"),
         };
         match purpose {

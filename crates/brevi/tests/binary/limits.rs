@@ -15,7 +15,8 @@ fn each_limit_admits_its_value_and_refuses_one_more() {
     };
     let padded = |body: &str, size: usize| body.to_owned() + &" ".repeat(size - body.len());
     let bulk = format!("{LINKS}/bulk");
-    let limits: [(&str, usize, &dyn Fn(usize) -> u16); 13] = [
+    type Status<'a> = &'a dyn Fn(usize) -> u16;
+    let limits: [(&str, usize, Status<'_>); 13] = [
         ("destination", 32 << 10, &|n| {
             with("url", json!(format!("https://example.com/{}", "a".repeat(n - 20))))
         }),

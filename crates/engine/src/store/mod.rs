@@ -14,6 +14,7 @@ pub use self::backup::BackupSchedule;
 pub(crate) use self::codec::Codec;
 pub use self::relocate::copy_to_postgres;
 pub(crate) use self::replicas::Replicas;
+use crate::heavy::give_way;
 use crate::{Code, Error, Result};
 
 /// A restore must not bring back a session that has ended or a mailed link that was used.
@@ -138,12 +139,12 @@ impl Store {
         let [links, clicks] = storage.migrated().await?;
         Ok(Self {
             writer: Writer::start("links-write", &links)?,
-            readers: Readers::start("links-read", &links, cores.clamp(2, 4))?,
+            readers: Readers::start_with(give_way, "links-read", &links, cores.clamp(2, 4))?,
             lookups: Readers::start_for_lookups("links-lookup", &links, lookups)?,
             log_reader: Readers::start_for_lookups("links-log", &links, 1)?,
             click_writer: Writer::start("clicks-write", &clicks)?,
             click_counts: Readers::start("clicks-count", &clicks, 2)?,
-            stats: Readers::start("clicks-stats", &clicks, cores.clamp(2, 4))?,
+            stats: Readers::start_with(give_way, "clicks-stats", &clicks, cores.clamp(2, 4))?,
             click_upkeep: Readers::start("clicks-upkeep", &clicks, 2)?,
             _lock,
         })

@@ -68,10 +68,8 @@ impl ClickExport {
             .engine
             .labels(self.selection.workspace, clicks.iter().map(|found| found.click.link).collect())
             .await?;
-        crate::engine::aside(move || {
-            Ok(Some(write(&clicks, &labels, format, last.is_none()).map_err(damaged)?))
-        })
-        .await
+        crate::aside(move || Ok(Some(write(&clicks, &labels, format, last.is_none()).map_err(damaged)?)))
+            .await
     }
 }
 

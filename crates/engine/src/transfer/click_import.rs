@@ -72,7 +72,7 @@ impl Engine {
     ) -> Result<ImportReport> {
         caller.require(Permission::ChangeLinks)?;
         let (engine, workspace, runtime) = (self.clone(), caller.workspace, Handle::current());
-        let report = crate::engine::aside(move || {
+        let report = crate::aside(move || {
             let staging = (!options.dry_run)
                 .then(|| runtime.block_on(Staging::start(&engine, workspace)))
                 .transpose()?;

@@ -16,8 +16,8 @@ use crate::links::{Arrival, Fate, Incoming, LinkName, Mode};
 use crate::slugs::Slug;
 use crate::{Caller, Engine, Error, Permission, Result, Role};
 
-/// Other writes wait for one batch at most.
-const ROWS_A_BATCH: usize = 500;
+/// Other writes wait for one batch at most. Smaller ones write the same index pages more often.
+const ROWS_A_BATCH: usize = 2500;
 const BYTES_A_BATCH: usize = 2 << 20;
 const SAMPLES: usize = 10;
 

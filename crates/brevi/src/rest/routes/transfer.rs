@@ -2,7 +2,8 @@
 
 use axum::body::Body;
 use brevi_engine::{Code, DateOrder, Error, Format, ImportJob, ImportOptions, LinkImportOptions};
-use futures_util::{TryStreamExt, stream};
+use bytes::Bytes;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use hyper::header::{CONTENT_DISPOSITION, CONTENT_TYPE, LOCATION};
 use serde::Deserialize;
 use tokio::io::AsyncWriteExt;
@@ -12,6 +13,7 @@ use super::prelude::*;
 use crate::rest::body;
 
 const MAX_UPLOAD_BYTES: usize = 1 << 30;
+const SLICE_BYTES: usize = 32 * 1024;
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -144,9 +146,18 @@ pub(super) fn download(
         Format::Jsonl => ("application/jsonl", "jsonl"),
     };
     let parts = parts.inspect_err(|error| tracing::error!("an export failed: {}", error.for_operator()));
+    let parts = parts.map_ok(|part| in_slices(part.into()).map(Ok::<_, Error>)).try_flatten();
     let headers = [
         (CONTENT_TYPE, kind.into()),
         (CONTENT_DISPOSITION, format!("attachment; filename={name}.{extension}")),
     ];
     (headers, Body::from_stream(parts)).into_response()
+}
+
+/// The thread that sends an export also redirects, and does so between the slices.
+fn in_slices(part: Bytes) -> impl stream::Stream<Item = Bytes> {
+    stream::unfold(part, async |mut rest| {
+        tokio::task::yield_now().await;
+        (!rest.is_empty()).then(|| (rest.split_to(rest.len().min(SLICE_BYTES)), rest))
+    })
 }

@@ -1,0 +1,21 @@
+//! Keeps heavy work out of the way of redirects.
+
+use crate::Result;
+
+/// Runs work that is too long for the threads that redirect.
+pub async fn aside<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    let work = || {
+        give_way();
+        work()
+    };
+    tokio::task::spawn_blocking(work).await.map_err(|error| brevi_sql::Error::Failed(error.to_string()))?
+}
+
+/// From now on, the calling thread gets a tenth of a core that redirects want too.
+pub(crate) fn give_way() {
+    // Elsewhere, this would hold for the whole process.
+    if cfg!(target_os = "linux") {
+        thread_local!(static NICENESS: Option<i32> = rustix::process::nice(10).ok());
+        NICENESS.with(|_| {});
+    }
+}
