@@ -117,7 +117,10 @@ pub fn run_at(
                 let now = Instant::now();
                 latencies.saturating_record((now - connection.sent_at).as_micros() as u64);
                 match pace.per_second {
-                    Some(_) => idle.push_back(slot),
+                    Some(_) => {
+                        connections[slot].take_if(|_| run.workload.closes());
+                        idle.push_back(slot);
+                    }
                     None => connections[slot] = run.send(slot, connections[slot].take(), now)?,
                 }
             }
