@@ -10,6 +10,7 @@ export default defineConfig({
   reporter: "list",
   use: {
     actionTimeout: 20_000,
+    navigationTimeout: 30_000,
     locale: "en-US",
     timezoneId: "Europe/Berlin",
     permissions: ["clipboard-read", "clipboard-write"],

@@ -36,12 +36,16 @@ export interface Site {
   logIn(page: Page, email: string, path?: string): Promise<void>;
 }
 
+let portsTried = process.pid;
+
+/** It is below the ports that Linux and the Rust tests hand out, so it stays free. */
 export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await new Promise((done) => server.once("listening", done));
-  const { port } = server.address() as { port: number };
-  await new Promise((done) => server.close(done));
-  return port;
+  const port = 10_100 + (portsTried++ % 1900);
+  const isFree = await new Promise((done) => {
+    const server = createServer().on("error", () => done(false));
+    server.listen(port, "127.0.0.1", () => server.close(() => done(true)));
+  });
+  return isFree ? port : freePort();
 }
 
 /** Fails on serious findings of axe, and on a page that is wider than its window. */
@@ -161,7 +165,7 @@ export const test = base.extend<Fixtures>({
       await expect.poll(() => log).toContain("listening on");
       await watch(page);
       await use(site);
-      await Promise.all([page, ...others].map((page) => page.close()));
+      await Promise.all([page.close(), ...others.map((page) => page.context().close())]);
     } finally {
       server.kill("SIGKILL");
       await new Promise((done) => server.once("close", done));

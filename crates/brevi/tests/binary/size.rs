@@ -8,8 +8,18 @@ use crate::site::*;
 #[test]
 fn the_first_page_of_a_million_links_reads_little() {
     let instance = instance(Store::sqlite());
-    let urls: String = (0..1_000_000).map(|n| format!("example.com/{n}\n")).collect();
-    assert_eq!(instance.run_with_input(&["shorten", "-"], urls.as_bytes()).code, 0);
+    instance.output(&["shorten", "example.com/"]);
+    // An unoptimised build would take minutes to make them, so the first one's row is copied.
+    let database = rusqlite::Connection::open(instance.folder().join("brevi-data/links.db")).unwrap();
+    let copy = "SELECT group_concat(name || CASE WHEN name IN ('id', 'fingerprint') THEN ' + n'
+        WHEN name IN ('slug', 'url') THEN ' || n' ELSE '' END) FROM pragma_table_info('links')";
+    let copy: String = database.query_one(copy, [], |row| row.get(0)).unwrap();
+    let numbers =
+        "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 999999)";
+    database
+        .execute_batch(&format!("{numbers} INSERT INTO links SELECT {copy} FROM numbers, links"))
+        .unwrap();
+    drop(database);
     let site = Site::of(instance);
     let before = from_proc(&site, "io", "rchar:");
     assert_eq!(site.api.get(LINKS).json(200)["items"][0]["url"], "https://example.com/999999");
