@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, ValueRef};
-use rusqlite::{CachedStatement, ErrorCode, OpenFlags, ToSql, params_from_iter};
+use rusqlite::{CachedStatement, ErrorCode, OpenFlags, ToSql, TransactionState, params_from_iter};
 
 use crate::connection::{Driver, OnRow, Purpose, Rows, insert_statement};
 use crate::value::Columns;
@@ -18,7 +18,8 @@ const TURN_WAIT_MS: i32 = 15_000;
 
 thread_local!(static PATIENCE_MS: Cell<i32> = const { Cell::new(TURN_WAIT_MS) });
 
-pub(crate) struct Connection(rusqlite::Connection);
+/// With the length, in pages, at which its log is due for a checkpoint.
+pub(crate) struct Connection(rusqlite::Connection, i64);
 
 impl Connection {
     pub(crate) fn open(path: &Path, rows: RowSize, purpose: Purpose) -> Result<Self, Error> {
@@ -33,7 +34,7 @@ impl Connection {
         // Rare checkpoints copy an index page once for many changes to it.
         // Zeroing freed pages too would double the writes of large rows, which are replaced all the time.
         let (page_bytes, cache_kib, log_pages, zeroing) = match rows {
-            RowSize::Small => (4096, 32_768, 16_000, "ON"),
+            RowSize::Small => (4096, 32_768, 8192, "ON"),
             RowSize::Large => (16_384, 2048, 1024, "FAST"),
         };
         match purpose {
@@ -50,11 +51,32 @@ impl Connection {
                     .execute_batch(&format!("PRAGMA page_size = {page_bytes}; PRAGMA journal_mode = WAL; PRAGMA cache_size = -{cache_kib}"))?;
             }
         }
-        Ok(Self(connection))
+        Ok(Self(connection, log_pages))
     }
 
     pub(crate) fn in_memory() -> Result<Self, Error> {
-        Ok(Self(rusqlite::Connection::open_in_memory()?))
+        Ok(Self(rusqlite::Connection::open_in_memory()?, i64::MAX))
+    }
+
+    /// SQLite's own checkpoint lets other processes write meanwhile, and then the log cannot start over: beside
+    /// a busy server, an import's would grow without end. So the little that they have added is copied too.
+    fn restart_long_log(&self) -> Result<(), Error> {
+        let mut sizes = self.prepare("PRAGMA wal_checkpoint(NOOP)")?;
+        let (pages, copied): (i64, i64) = sizes.query_one([], |row| Ok((row.get(1)?, row.get(2)?)))?;
+        // If much is left, a long read is in the way, and waiting would not help.
+        if pages >= self.1 && pages - copied < self.1 / 4 {
+            self.try_checkpoint("RESTART")?;
+        }
+        Ok(())
+    }
+
+    /// Waits only briefly for other connections, and says whether they got out of the way.
+    fn try_checkpoint(&self, mode: &str) -> Result<bool, Error> {
+        PATIENCE_MS.set(10);
+        let is_busy =
+            self.0.query_one(&format!("PRAGMA wal_checkpoint({mode})"), [], |row| row.get::<_, bool>(0));
+        PATIENCE_MS.set(TURN_WAIT_MS);
+        Ok(!is_busy?)
     }
 
     fn prepare(&self, statement: &str) -> Result<CachedStatement<'_>, Error> {
@@ -100,7 +122,13 @@ impl Driver for Connection {
     }
 
     fn commit(&self) -> Result<(), Error> {
-        self.execute("COMMIT", &[]).map(drop)
+        let has_written = self.0.transaction_state(None::<&str>)? == TransactionState::Write;
+        self.execute("COMMIT", &[])?;
+        if has_written {
+            // The commit stands whatever comes of this.
+            let _ = self.restart_long_log();
+        }
+        Ok(())
     }
 
     fn execute(&self, statement: &str, params: &[Value<'_>]) -> Result<u64, Error> {
@@ -138,10 +166,7 @@ impl Driver for Connection {
 
     fn scrub(&self, _: Option<&str>) -> Result<bool, Error> {
         // `secure_delete` has zeroed the rows in their page, so only the log has older copies.
-        PATIENCE_MS.set(10);
-        let is_busy = self.0.query_one("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0));
-        PATIENCE_MS.set(TURN_WAIT_MS);
-        Ok(!is_busy?)
+        self.try_checkpoint("TRUNCATE")
     }
 
     fn has_table(&self) -> &'static str {
