@@ -13,7 +13,7 @@ use crate::site::Site;
 use crate::traffic::{Kind, Visits};
 use crate::{Options, history, moving, rounds};
 
-const SUSTAINED: Pace = Pace { connections: 256, per_second: Some(10_000) };
+pub const SUSTAINED: Pace = Pace { connections: 256, per_second: Some(10_000) };
 const BURST: Pace = Pace { per_second: Some(50_000), ..SUSTAINED };
 
 /// Returns the p99.

@@ -8,6 +8,7 @@ use brevi_testkit::{Instance, Store};
 use serde_json::json;
 
 use crate::creates::Creates;
+use crate::levels::SUSTAINED;
 use crate::load::{self, Turn};
 use crate::machine::{memory, on_server_core, with_frozen};
 use crate::nginx::Nginx;
@@ -82,17 +83,28 @@ pub fn run(options: &Options) -> Result<()> {
         theirs.push(with_frozen(site.server.pid(), || load::run(nginx.address, &mut visits, turn))?);
         load::run(site.server.address, &mut visits, turn).map(|turn| ours.push(turn))
     };
-    for pass in 1..=2 {
-        (0..10).try_for_each(|_| round(false))?;
-        write_feed(&feed, &Vec::from_iter(links[1..=100 * pass].iter().map(|link| link.url.as_str())))?;
+    let list = |count: usize| {
+        write_feed(&feed, &Vec::from_iter(links[1..=count].iter().map(|link| link.url.as_str())))?;
         site.instance.output(&["shorten", "https://example.com/loads-the-feed"]);
-        let mut count = 0;
-        while is_rescanning() {
-            count += round(true).map(|()| 1)?;
-        }
-        ensure!(api.get(SCREENING).json(200)["blocked"] == 100 * pass + 1, "the rescan missed links");
-        println!("     rescan: {} s of Brevi's turns, in the background", count * options.seconds);
+        anyhow::Ok(())
+    };
+    let blocked = || api.get(SCREENING).json(200)["blocked"].clone();
+    (0..10).try_for_each(|_| round(false))?;
+    list(100)?;
+    let mut count = 0;
+    while is_rescanning() {
+        count += round(true).map(|()| options.seconds)?;
     }
+    ensure!(blocked() == 101, "the rescan missed links");
+    println!("     rescan: {count} s in the background, while redirects fill the core");
+    (0..10).try_for_each(|_| round(false))?;
+    list(200)?;
+    let start = Instant::now();
+    while is_rescanning() {
+        load::run_at(SUSTAINED, site.server.address, &mut visits, Duration::from_millis(500))?;
+    }
+    ensure!(blocked() == 201, "the rescan missed links");
+    println!("     rescan: {:.1} s beside 10,000 redirects a second", start.elapsed().as_secs_f64());
     for (name, [theirs, ours]) in ["at rest", "rescanning"].into_iter().zip(&turns) {
         let (theirs, ours) = (rounds::total(theirs), rounds::total(ours));
         println!(

@@ -13,9 +13,18 @@ pub async fn aside<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 
 
 /// From now on, the calling thread gets a tenth of a core that redirects want too.
 pub(crate) fn give_way() {
+    thread_local!(static ONCE: () = be_nicer(10));
+    ONCE.with(|()| {});
+}
+
+/// From now on, the calling thread gets idle time, and a seventieth of a core that has none.
+pub(crate) fn go_last() {
+    be_nicer(19);
+}
+
+fn be_nicer(steps: i32) {
     // Elsewhere, this would hold for the whole process.
     if cfg!(target_os = "linux") {
-        thread_local!(static NICENESS: Option<i32> = rustix::process::nice(10).ok());
-        NICENESS.with(|_| {});
+        let _ = rustix::process::nice(steps);
     }
 }

@@ -15,6 +15,8 @@ use crate::{Error, Row, RowSize, Value};
 
 /// How many milliseconds a writer waits for another process to finish its turn.
 const TURN_WAIT_MS: i32 = 15_000;
+/// The rows of one `INSERT` share its cursors, which stay where the last row went.
+const ROWS_AN_INSERT: usize = 16;
 
 thread_local!(static PATIENCE_MS: Cell<i32> = const { Cell::new(TURN_WAIT_MS) });
 
@@ -144,7 +146,17 @@ impl Driver for Connection {
     }
 
     fn insert(&self, table: &str, width: usize, rows: Rows<'_, '_>) -> Result<(), Error> {
-        self.execute_each(&insert_statement(table, width), rows)
+        let rows = Vec::from_iter(rows);
+        let (groups, rest) = rows.as_chunks::<ROWS_AN_INSERT>();
+        if !groups.is_empty() {
+            // With `FAIL`, SQLite keeps no journal for the statement. A job that fails is undone as a whole.
+            let places = vec![format!("({})", vec!["?"; width].join(",")); ROWS_AN_INSERT].join(",");
+            let mut statement = self.prepare(&format!("INSERT OR FAIL INTO {table} VALUES {places}"))?;
+            for group in groups {
+                statement.execute(params_from_iter(group.iter().copied().flatten()))?;
+            }
+        }
+        self.execute_each(&insert_statement(table, width), &mut rest.iter().copied())
     }
 
     fn query(&self, statement: &str, params: &[Value<'_>], on_row: OnRow<'_>) -> Result<(), Error> {
@@ -159,7 +171,10 @@ impl Driver for Connection {
         on_row: OnRow<'_>,
     ) -> Result<(), Error> {
         let mut statement = self.prepare(&statement.replace("ANY(", "("))?;
-        list.iter().try_for_each(|item| {
+        // In order, each page of an index is read once.
+        let mut list = Vec::from_iter(list);
+        list.sort_unstable();
+        list.into_iter().try_for_each(|item| {
             read_rows(statement.query(params_from_iter(params.iter().chain([item])))?, on_row)
         })
     }

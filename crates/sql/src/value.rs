@@ -3,7 +3,7 @@
 use crate::Error;
 
 /// A parameter or a column. Booleans and times are integers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Value<'a> {
     Null,
     Int(i64),

@@ -1,5 +1,9 @@
 //! The executor against real SQLite files and a real PostgreSQL server.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
 use brevi_sql::{Error, Location, Readers, Schema, Sql, Value, Writer, migrate, values};
 use brevi_testkit::{Postgres, Store, on_both_stores};
 use futures_util::future::join_all;
@@ -78,7 +82,11 @@ fn a_failed_write_does_not_fail_its_neighbours(store: Store) {
         writer.write(move |sql| {
             add(sql, id)?;
             match id % 4 {
-                1 => add(sql, id),
+                // Rows of the same statement go in before the one that clashes.
+                1 => sql.insert(
+                    "things (id)",
+                    &[1001, 1002, id].repeat(7).into_iter().map(|id| values![id]).collect::<Vec<_>>(),
+                ),
                 2 => Err(Error::Failed("refused".into())),
                 3 => panic!("a bug in one job"),
                 _ => Ok(()),
@@ -136,6 +144,30 @@ fn a_failed_migration_leaves_the_old_schema(store: Store) {
     );
     assert_eq!(numbers(&location, "SELECT version FROM test_schema").unwrap(), [1]);
     assert_eq!(numbers(&location, "SELECT count(*) FROM things").unwrap(), [0]);
+}
+
+#[test]
+fn sqlites_log_starts_over_although_another_process_keeps_writing() {
+    let store = Store::sqlite();
+    let (importer, server, mut longest) = (open(&store), open(&store), 0);
+    let is_importing = AtomicBool::new(true);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            while is_importing.load(Relaxed) {
+                block_on(server.write(|sql| sql.execute("INSERT INTO things (name) VALUES ('a')", &[])))
+                    .unwrap();
+                std::thread::sleep(Duration::from_millis(3));
+            }
+        });
+        for round in 0..40 {
+            let replace = "REPLACE INTO things (id, data) VALUES (-1, randomblob(9000000))";
+            let written = block_on(importer.write(move |sql| sql.execute(replace, &[])));
+            is_importing.store(written.is_ok() && round < 39, Relaxed);
+            longest = longest.max(std::fs::metadata(store.folder.path().join("test.db-wal")).unwrap().len());
+            written.unwrap();
+        }
+    });
+    assert!(longest < 180_000_000, "{longest} bytes of the 360 MB that were written");
 }
 
 #[test]

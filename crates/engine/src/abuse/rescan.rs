@@ -1,10 +1,8 @@
 //! Screens every link again once the lists have changed, newest first.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use brevi_sql::{Sql, values};
-use tokio::time::{Instant, sleep_until};
+use brevi_sql::{Readers, Sql, values};
 
 use super::{Flag, Lists};
 use crate::access::Actor;
@@ -12,21 +10,20 @@ use crate::ids::LinkId;
 use crate::links::Options;
 use crate::{Engine, Error, Result};
 
-const LINKS_A_READ: i64 = 320;
+const LINKS_A_READ: i64 = 2000;
 const LINKS_A_WRITE: usize = 250;
-/// In the background, reads are short and spread out so that redirects do not wait: about 20,000 links a second.
-const BACKGROUND_PACE: Duration = Duration::from_millis(15);
 
 impl Engine {
     pub(crate) async fn rescan_in_background(self: Arc<Self>) -> Result<()> {
-        self.rescan(BACKGROUND_PACE).await
+        self.rescan(&self.store.sweeper).await
     }
 
     /// For an admin who is waiting. It goes on if they leave.
     pub(super) async fn rescan_now(self: &Arc<Self>) -> Result<()> {
-        let rescan = self.stopping.clone().run_until_cancelled_owned(self.clone().rescan(Duration::ZERO));
+        let engine = self.clone();
+        let rescan = async move { engine.rescan(&engine.store.readers).await };
         self.tasks
-            .spawn(rescan)
+            .spawn(self.stopping.clone().run_until_cancelled_owned(rescan))
             .await
             .ok()
             .flatten()
@@ -38,22 +35,19 @@ impl Engine {
         Ok(sql.value("SELECT lists_token FROM instance WHERE lists_token <> scanned_token", &[])?)
     }
 
-    async fn rescan(self: Arc<Self>, pace: Duration) -> Result<()> {
+    async fn rescan(self: &Arc<Self>, readers: &Readers) -> Result<()> {
         let Some(token) = self.read(Self::unscanned_lists).await? else { return Ok(()) };
         let mut below = Some(LinkId(i64::MAX));
         while let Some(from) = below {
-            let (next_turn, stale) =
-                (Instant::now() + pace, self.read(move |engine, sql| engine.misflagged(sql, from)));
-            let (next, stale) = stale.await?;
+            let engine = self.clone();
+            let (next, stale) =
+                readers.read(move |sql| sql.snapshot(|| engine.misflagged(sql, from))).await?;
             for links in stale.chunks(LINKS_A_WRITE).map(<[_]>::to_vec) {
                 let reflag =
                     move |engine: &Self, sql: &Sql| engine.reflag(sql, Actor::default(), &links, None);
                 self.forget_slugs(self.write(reflag).await?).await;
             }
             below = next;
-            if below.is_some() && !pace.is_zero() {
-                sleep_until(next_turn).await;
-            }
         }
         let done = "UPDATE instance SET scanned_token = $1 WHERE lists_token = $1";
         self.write(move |_, sql| Ok(sql.execute(done, &values![token]).map(drop)?)).await

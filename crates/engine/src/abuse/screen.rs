@@ -90,4 +90,16 @@ impl Engine {
         }
         Ok(outcomes)
     }
+
+    /// For a domain's URLs, each with its field. The write asks the lists.
+    pub(crate) async fn screen_urls(self: &Arc<Self>, mut urls: Vec<(&str, String)>) -> Result<()> {
+        self.load_feeds_first().await?;
+        if self.config.abuse.safe_browsing.is_some() {
+            let asked = urls.iter().map(|(_, url)| url.clone()).collect();
+            let listed = self.listed_by_google(self.recent_lists().await?, asked).await;
+            urls.retain(|(_, url)| listed.contains(url));
+            urls.iter().try_for_each(|(field, url)| Err(refusal(field, url, Source::SafeBrowsing)))?;
+        }
+        Ok(())
+    }
 }

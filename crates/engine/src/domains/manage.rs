@@ -56,6 +56,7 @@ impl Engine {
     /// An admin's domain is active at once. Anyone else's is a claim, which blocks nobody, until it is verified.
     pub async fn add_domain(self: &Arc<Self>, caller: &Caller, request: NewDomain) -> Result<Domain> {
         caller.require(Permission::ManageWorkspace)?;
+        self.screen_domain([request.root_url.as_deref(), request.not_found_url.as_deref()]).await?;
         let add = |engine: &Self, sql: &Sql, caller: &Caller, NewDomain { host, root_url, not_found_url }| {
             let (host, now) = (parse_host("host", &host)?, engine.clock().now());
             let held = "SELECT id FROM domains WHERE host = $1 AND workspace_id = $2 AND status <> 'removed'";
@@ -128,6 +129,8 @@ impl Engine {
         } else {
             Permission::ManageWorkspace
         })?;
+        self.screen_domain([&patch.root_url, &patch.not_found_url].map(|url| url.as_ref()?.as_deref()))
+            .await?;
         let update = |engine: &Self, sql: &Sql, caller: &Caller, (id, patch)| {
             let old = engine.own_domain(sql, caller, id)?;
             engine.save_domain(
@@ -165,6 +168,15 @@ impl Engine {
             self.read_domain(row)
         })?;
         domains.into_iter().try_for_each(|domain| self.retire(sql, actor, domain).map(drop))
+    }
+
+    /// A URL that cannot be read is left to the write, which refuses it.
+    async fn screen_domain(self: &Arc<Self>, typed: [Option<&str>; 2]) -> Result<()> {
+        let read = |(field, typed): (_, Option<&str>)| {
+            Some((field, Destination::parse(typed?, self).ok()?.into_string()))
+        };
+        self.screen_urls(["root_url", "not_found_url"].into_iter().zip(typed).filter_map(read).collect())
+            .await
     }
 
     /// Makes a change hold on this node before the reply.

@@ -127,6 +127,14 @@ impl Engine {
         Ok(self.domain(sql, Some(id))?.and_then(|domain| domain.root_url))
     }
 
+    /// Where these domains send visitors.
+    pub(crate) fn domain_urls(&self, sql: &Sql, ids: &[DomainId]) -> Result<Vec<String>> {
+        let ids = Vec::from_iter(ids.iter().map(|&id| id.into()));
+        let domains =
+            sql.any(&format!("{DOMAINS} WHERE id = ANY($1)"), &[], &ids, |row| self.read_domain(row))?;
+        Ok(domains.into_iter().flat_map(|domain| [domain.root_url, domain.not_found_url]).flatten().collect())
+    }
+
     fn read_domain(&self, row: Row<'_>) -> Result<Domain, brevi_sql::Error> {
         let mut domain = columns!(row => Domain { id, host, workspace_id, status, root_url, not_found_url, created_at; txt_record: None });
         for url in [&mut domain.root_url, &mut domain.not_found_url].into_iter().flatten() {

@@ -110,6 +110,8 @@ pub(crate) fn assign<'a>(
             new.push(values![domain, &grant.key, slug, grant.folded.as_deref(), workspace, link]);
         }
     }
+    // In order, each page of the table is written once.
+    new.sort_unstable();
     sql.insert("slugs (domain_id, slug_key, slug, folded, workspace_id, link_id)", &new)?;
     Ok(sql.execute_each(
         "UPDATE slugs SET folded = $3, link_id = $4 WHERE domain_id = $1 AND slug_key = $2",

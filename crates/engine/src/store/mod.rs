@@ -14,7 +14,7 @@ pub use self::backup::BackupSchedule;
 pub(crate) use self::codec::Codec;
 pub use self::relocate::copy_to_postgres;
 pub(crate) use self::replicas::Replicas;
-use crate::heavy::give_way;
+use crate::heavy::{give_way, go_last};
 use crate::{Code, Error, Result};
 
 /// A restore must not bring back a session that has ended or a mailed link that was used.
@@ -108,6 +108,8 @@ pub(crate) struct Store {
     pub writer: Writer,
     /// For lists and searches, which may be slow.
     pub readers: Readers,
+    /// For passes over all links that nobody waits on.
+    pub sweeper: Readers,
     /// For reads by key that visitors wait on.
     pub lookups: Readers,
     /// For the change log alone, so that load is never mistaken for an outage.
@@ -140,6 +142,7 @@ impl Store {
         Ok(Self {
             writer: Writer::start("links-write", &links)?,
             readers: Readers::start_with(give_way, "links-read", &links, cores.clamp(2, 4))?,
+            sweeper: Readers::start_with(go_last, "links-sweep", &links, 1)?,
             lookups: Readers::start_for_lookups("links-lookup", &links, lookups)?,
             log_reader: Readers::start_for_lookups("links-log", &links, 1)?,
             click_writer: Writer::start("clicks-write", &clicks)?,

@@ -41,12 +41,15 @@ impl LinkExport {
         });
         let (ids, mut rows): (Vec<_>, Vec<_>) = page.await?.into_iter().unzip();
         self.last = ids.last().copied();
-        for (row, count) in rows.iter_mut().zip(self.engine.click_counts(workspace, ids).await?) {
-            row.push((Field::Clicks, Cell::Json(count.clicks.to_string())));
-        }
-        let write =
-            move || if format == Format::Csv { csv(&rows, last == LinkId(0)) } else { json_lines(&rows) };
-        crate::aside(move || Ok(Some(write().map_err(damaged)?))).await
+        let counts = self.engine.click_counts(workspace, ids).await?;
+        crate::aside(move || {
+            for (row, count) in rows.iter_mut().zip(counts) {
+                row.push((Field::Clicks, Cell::Json(count.clicks.to_string())));
+            }
+            let part = if format == Format::Csv { csv(&rows, last == LinkId(0)) } else { json_lines(&rows) };
+            Ok(Some(part.map_err(damaged)?))
+        })
+        .await
     }
 }
 

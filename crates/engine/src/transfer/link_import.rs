@@ -17,8 +17,8 @@ use crate::slugs::Slug;
 use crate::{Caller, Engine, Error, Permission, Result, Role};
 
 /// Other writes wait for one batch at most. Smaller ones write the same index pages more often.
-const ROWS_A_BATCH: usize = 2500;
-const BYTES_A_BATCH: usize = 2 << 20;
+const ROWS_A_BATCH: usize = 10_000;
+const BYTES_A_BATCH: usize = 4 << 20;
 const SAMPLES: usize = 10;
 
 /// Gets the report so far, and the problems since its last call. An error ends the import.

@@ -6,7 +6,10 @@ use sha2::{Digest, Sha256};
 
 use super::*;
 
-on_both_stores![virustotal_warns_or_blocks_in_the_background_within_its_quota];
+on_both_stores![
+    virustotal_warns_or_blocks_in_the_background_within_its_quota,
+    a_domains_urls_are_taken_to_the_services_too,
+];
 
 fn prefixes(asked: &Asked) -> Vec<Vec<u8>> {
     let query = form_urlencoded::parse(asked.path.split_once('?').unwrap().1.as_bytes());
@@ -25,7 +28,7 @@ fn field(number: u8, bytes: &[u8]) -> Vec<u8> {
 type Listed = Arc<Mutex<Option<Vec<(&'static str, &'static [u8])>>>>;
 const PHISHING: &[u8] = &[8, 2];
 
-fn google(listed: &Listed, cache_seconds: u8) -> (Website, brevi_testkit::Instance) {
+fn google(store: Store, listed: &Listed, cache_seconds: u8) -> (Website, brevi_testkit::Instance) {
     let listed = listed.clone();
     let google = Website::start(1, move |asked| {
         let Some(listed) = &*listed.lock().unwrap() else { return Page::empty(503) };
@@ -39,8 +42,8 @@ fn google(listed: &Listed, cache_seconds: u8) -> (Website, brevi_testkit::Instan
         }
         page(200, reply)
     });
-    let instance = instance(Store::sqlite())
-        .with("BREVI_SAFE_BROWSING_URL", format!("http://127.0.0.1:{}", google.port));
+    let instance =
+        instance(store).with("BREVI_SAFE_BROWSING_URL", format!("http://127.0.0.1:{}", google.port));
     (google, instance.with("BREVI_SAFE_BROWSING_KEY", "s3cret"))
 }
 
@@ -54,7 +57,7 @@ fn safe_browsing_refuses_a_full_match_and_is_asked_once_for_each_prefix() {
         ("frame.example/", &[8, 2, 16, 2]),
         ("unknown.example/", &[8, 99]),
     ])));
-    let (google, instance) = google(&listed, 120);
+    let (google, instance) = google(Store::sqlite(), &listed, 120);
     let site = Site::without_worker(instance);
     for _ in 0..2 {
         assert!(site.refuses("www.bad.example/a/b?c") && site.refuses("docs.example/evil/page"));
@@ -90,7 +93,7 @@ fn safe_browsing_refuses_a_full_match_and_is_asked_once_for_each_prefix() {
 #[test]
 fn a_link_that_safe_browsing_lists_later_is_blocked_with_credit() {
     let listed = Listed::new(Mutex::new(Some(Vec::new())));
-    let (_google, instance) = google(&listed, 0);
+    let (_google, instance) = google(Store::sqlite(), &listed, 0);
     let mut site = Site::without_worker(instance);
     let (bad, good) = (site.to("later.example/a"), site.to("good.example"));
     *listed.lock().unwrap() = Some(vec![("later.example/", PHISHING)]);
@@ -113,6 +116,31 @@ fn a_link_that_safe_browsing_lists_later_is_blocked_with_credit() {
     site.server.stop();
     site.serve_again();
     site.wait_for_status(&bad, 302);
+}
+
+fn a_domains_urls_are_taken_to_the_services_too(store: Store) {
+    let listed = Listed::new(Mutex::new(Some(vec![("bad.example/", PHISHING)])));
+    let (_google, instance) = google(store, &listed, 0);
+    let (mut site, host) = (Site::without_worker(instance), "go.example.com");
+    let add = |lost: &str| {
+        site.api.post(
+            "/api/v1/domains",
+            &json!({"host": host, "root_url": "later.example", "not_found_url": lost}),
+        )
+    };
+    assert_eq!(add("bad.example/a").refusal(400, "DESTINATION_BLOCKED").0, "not_found_url");
+    let domain = format!("/api/v1/domains/{}", text(&add("good.example").json(201), "id"));
+    let edit = site.api.send("PATCH", &domain, json!({"root_url": "bad.example/b"}).to_string());
+    assert_eq!(
+        (edit.refusal(400, "DESTINATION_BLOCKED").0, site.visit_at(host, "/").0),
+        ("root_url".into(), 302)
+    );
+
+    *listed.lock().unwrap() = Some(vec![("later.example/", PHISHING)]);
+    site.server.stop();
+    site.serve_again();
+    wait_until("the root to be blocked", || site.visit_at(host, "/").0 == 410);
+    assert_eq!(site.visit_at(host, "/nothing").0, 302);
 }
 
 fn virustotal_warns_or_blocks_in_the_background_within_its_quota(store: Store) {

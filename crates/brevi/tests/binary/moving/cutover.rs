@@ -61,7 +61,7 @@ fn a_fresher_dump_adds_what_is_new_and_overwrites_nothing(store: Store) {
 
 fn an_import_that_was_killed_is_taken_up_again(store: Store) {
     let site = site(store);
-    let rows = (0..8000).map(|n| {
+    let rows = (0..22_000).map(|n| {
         format!("https://example.com/{n},{},2\n", if n % 2 == 0 { format!("s{n}") } else { String::new() })
     });
     std::fs::write(
@@ -75,8 +75,8 @@ fn an_import_that_was_killed_is_taken_up_again(store: Store) {
     wait_for("the first batch", || (count() > 0).then_some(()));
     import.kill().and_then(|()| import.wait()).unwrap();
     let (code, rows) = counts(&site.instance.run(&["import", "links.csv"]));
-    assert!(code == 0 && rows[1] > 0 && rows[0] + rows[1] == 8000, "{rows:?}");
-    assert_eq!((count(), site.all_clicks("")), (8000, 16_000));
+    assert!(code == 0 && rows[1] > 0 && rows[0] + rows[1] == 22_000, "{rows:?}");
+    assert_eq!((count(), site.all_clicks("")), (22_000, 44_000));
 }
 
 fn a_total_and_a_log_count_once_in_either_order(store: Store) {

@@ -32,7 +32,7 @@ impl Site {
     }
 
     #[track_caller]
-    fn visit_at(&self, host: &str, path: &str) -> (u16, String) {
+    pub fn visit_at(&self, host: &str, path: &str) -> (u16, String) {
         lands(self.visitor.with("host", host).get(path))
     }
 

@@ -1,4 +1,4 @@
-//! Takes existing links to the outside services: flagged and reported ones first, then new ones, then all in turn.
+//! Takes links and domains to the outside services: flagged and reported links first, then what is new, then all in turn.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,7 +11,7 @@ use super::{SERVICES, Urgency};
 use crate::abuse::canonical::Canonical;
 use crate::abuse::{Level, Source};
 use crate::clock::DAY;
-use crate::ids::LinkId;
+use crate::ids::{DomainId, LinkId};
 use crate::{Engine, Result, Time};
 
 const MINUTE: Duration = Duration::from_secs(60);
@@ -24,33 +24,47 @@ const VIRUSTOTAL_BACKLOG: i64 = 1000;
 struct Walk {
     name: &'static str,
     urgency: Urgency,
-    /// The places after `$1`, each with a link. A place is a link's id or a position in the log.
+    /// The places after `$1`, each with a link and a domain. A place is an id or a position in the log.
     next: &'static str,
     /// After the last link, it begins anew this much later. Without it, it stays where it is.
     rest: Option<Duration>,
 }
 
-const WALKS: [Walk; 4] = [
+const WALKS: [Walk; 5] = [
     Walk {
         name: "flagged",
         urgency: Urgency::Highest,
-        next: "SELECT id, id FROM links WHERE id > $1 AND flag IS NOT NULL AND flag_source = '$service'",
+        next: "SELECT id, id, CAST(NULL AS BIGINT) FROM links WHERE id > $1 AND flag IS NOT NULL AND flag_source = '$service'",
         rest: Some(MINUTE),
     },
     Walk {
         name: "reported",
         urgency: Urgency::Highest,
-        next: "SELECT DISTINCT link_id, link_id FROM reports WHERE link_id > $1",
+        next: "SELECT DISTINCT link_id, link_id, CAST(NULL AS BIGINT) FROM reports WHERE link_id > $1",
         rest: Some(MINUTE.saturating_mul(10)),
     },
     Walk {
         name: "fresh",
         urgency: Urgency::Fresh,
-        next: "SELECT position, CASE WHEN kind IN ('link.created', 'link.updated', 'link.restored', 'link.cleared') THEN link_id END
+        next: "SELECT position, CASE WHEN kind IN ('link.created', 'link.updated', 'link.restored', 'link.cleared') THEN link_id END,
+            CASE WHEN kind IN ('domain.verified', 'domain.updated') THEN domain_id END
             FROM changes WHERE position > $1",
         rest: None,
     },
-    Walk { name: "all", urgency: Urgency::Round, next: "SELECT id, id FROM links WHERE id > $1", rest: Some(DAY) },
+    // A domain has no flag to find it by, so all are asked again before a finding of Google's lapses.
+    Walk {
+        name: "domains",
+        urgency: Urgency::Round,
+        next: "SELECT id, CAST(NULL AS BIGINT), id FROM domains
+            WHERE id > $1 AND status = 'active' AND coalesce(root_url, not_found_url) IS NOT NULL",
+        rest: Some(MINUTE.saturating_mul(15)),
+    },
+    Walk {
+        name: "all",
+        urgency: Urgency::Round,
+        next: "SELECT id, id, CAST(NULL AS BIGINT) FROM links WHERE id > $1",
+        rest: Some(DAY),
+    },
 ];
 
 impl Engine {
@@ -126,26 +140,29 @@ impl Engine {
             place = place.max(self.follower.cursor().position - VIRUSTOTAL_BACKLOG);
         }
         let statement = format!("{} ORDER BY 1 LIMIT $2", walk.next.replace("$service", service.as_str()));
-        let rows: Vec<(i64, Option<LinkId>)> = match due_at <= now {
-            true => {
-                sql.all(&statement, &values![place, LINKS_A_PAGE], |row| Ok((row.get(0)?, row.get(1)?)))?
-            }
+        let rows: Vec<(i64, Option<LinkId>, Option<DomainId>)> = match due_at <= now {
+            true => sql.all(&statement, &values![place, LINKS_A_PAGE], |row| {
+                Ok((row.get(0)?, row.get(1)?, row.get(2)?))
+            })?,
             false => return Ok(None),
         };
         if rows.is_empty() && (place == 0 || walk.rest.is_none()) {
             return Ok(None);
         }
-        let links = Vec::from_iter(HashSet::from_iter(rows.iter().filter_map(|(_, link)| *link)));
-        let (lists, mut urls) = (self.lists(sql)?, HashMap::default());
+        let links = Vec::from_iter(HashSet::from_iter(rows.iter().filter_map(|(_, link, _)| *link)));
+        let domains = Vec::from_iter(HashSet::from_iter(rows.iter().filter_map(|(.., domain)| *domain)));
+        let (lists, mut all) = (self.lists(sql)?, self.domain_urls(sql, &domains)?);
         for (fields, _) in self.live_fields(sql, &links)? {
-            let open = fields.destinations().filter(|(_, url)| lists.is_open_to_advice(&Canonical::of(url)));
-            urls.extend(open.map(|(_, url)| (question(lists.keys, service, url), url.to_owned())));
+            all.extend(fields.destinations().map(|(_, url)| url.to_owned()));
         }
+        all.retain(|url| lists.is_open_to_advice(&Canonical::of(url)));
+        let mut urls =
+            HashMap::from_iter(all.into_iter().map(|url| (question(lists.keys, service, &url), url)));
         let statement = "SELECT key FROM findings WHERE service = $1 AND due_at > $2 AND key = ANY($3)";
         let keys = Vec::from_iter(urls.keys().map(|key| (*key).into()));
         for key in sql.any(statement, &values![service, now], &keys, |row| row.get::<i64>(0))? {
             urls.remove(&key);
         }
-        Ok(Some((rows.last().map(|(place, _)| *place), urls.into_values().collect())))
+        Ok(Some((rows.last().map(|(place, ..)| *place), urls.into_values().collect())))
     }
 }

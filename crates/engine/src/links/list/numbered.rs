@@ -86,11 +86,14 @@ impl Engine {
                     .map(|rank| rank.link)
                     .collect()
             }
-            Order::Stored | Order::Created => {
-                let first =
-                    if query.order == Order::Created { format!("created_at {way},") } else { String::new() };
+            Order::Stored | Order::Created | Order::Random => {
+                let by = match query.order {
+                    Order::Created => format!("created_at {way}, id {way}"),
+                    Order::Random => "random()".into(),
+                    _ => format!("id {way}"),
+                };
                 let select = format!(
-                    "SELECT id FROM links WHERE workspace_id = $1 AND deleted_at IS NULL ORDER BY {first} id {way} LIMIT $2"
+                    "SELECT id FROM links WHERE workspace_id = $1 AND deleted_at IS NULL ORDER BY {by} LIMIT $2"
                 );
                 self.read(move |_, sql| {
                     Ok(sql.all(&select, &values![workspace, end as i64], |row| row.get(0))?)

@@ -240,6 +240,7 @@ CREATE TABLE links (
     metadata TEXT
 );
 CREATE INDEX links_by_workspace ON links (workspace_id, id);
+CREATE INDEX links_by_date ON links (workspace_id, created_at, id) WHERE deleted_at IS NULL;
 CREATE INDEX links_by_fingerprint ON links (fingerprint, reusable);
 CREATE INDEX links_by_creator ON links (workspace_id, created_by, id);
 CREATE INDEX links_broken ON links (workspace_id, id) WHERE broken_at IS NOT NULL;
