@@ -107,12 +107,13 @@ impl Engine {
             }
             (Some(known), ..) => return Ok(Ok(known)),
             (None, Some(linking), _) => linking,
-            (None, None, None) => {
+            (None, None, Err(failure)) => return Err(failure.clone()),
+            (None, None, Ok(None)) => {
                 return Ok(Err(
                     "the provider has not verified your e-mail address; log in another way, and link the provider to your account",
                 ));
             }
-            (None, None, Some(email)) => match self.account_at(sql, origin, email)? {
+            (None, None, Ok(Some(email))) => match self.account_at(sql, origin, email)? {
                 Some(user) => user,
                 None => return Ok(Err("sign-up is closed; ask an admin for an invitation")),
             },

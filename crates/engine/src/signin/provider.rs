@@ -66,8 +66,8 @@ pub(crate) struct Discovery(Mutex<Option<(Client, Instant)>>);
 pub(super) struct Identity {
     pub issuer: String,
     pub subject: String,
-    /// Only if the provider has verified it.
-    pub email: Option<String>,
+    /// Only if the provider has verified it. A failure to learn it matters only to a stranger.
+    pub email: Result<Option<String>>,
 }
 
 /// The operator named this provider, so it may be on a private network. No redirect is followed.
@@ -176,16 +176,18 @@ impl Engine {
         {
             return Err(failed(io::Error::other("its ID token was issued to another client")));
         }
-        let mut email = claims.email().filter(|_| claims.email_verified() == Some(true)).cloned();
+        let mut email = Ok(claims.email().filter(|_| claims.email_verified() == Some(true)).cloned());
         // Many providers keep the address out of the ID token.
-        if email.is_none()
+        if matches!(email, Ok(None))
             && let Ok(request) =
                 client.user_info(tokens.access_token().clone(), Some(claims.subject().clone()))
         {
-            let info: CoreUserInfoClaims = request.request_async(&fetch).await.map_err(failed)?;
-            email = info.email().filter(|_| info.email_verified() == Some(true)).cloned();
+            let verified = |info: CoreUserInfoClaims| {
+                info.email().filter(|_| info.email_verified() == Some(true)).cloned()
+            };
+            email = request.request_async(&fetch).await.map(verified).map_err(failed);
         }
-        let email = email.and_then(|email| crate::accounts::email::parse(&email).ok());
+        let email = email.map(|email| crate::accounts::email::parse(&email?).ok());
         Ok(Identity { issuer: claims.issuer().to_string(), subject: claims.subject().to_string(), email })
     }
 }

@@ -1,9 +1,10 @@
 //! Imports of uploaded files. One runs on the node that took its file, and any node can say how far it is.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use brevi_sql::{Row, Sql, values};
+use foldhash::HashMap;
 use parking_lot::Mutex;
 use serde::Serialize;
 use tempfile::NamedTempFile;
@@ -13,7 +14,7 @@ use utoipa::ToSchema;
 
 use super::{LinkImportOptions, LinkImportReport, Supply};
 use crate::clock::Moment;
-use crate::ids::{self, ImportId};
+use crate::ids::{self, ImportId, UserId};
 use crate::listing::Listing;
 use crate::named::named;
 use crate::{Caller, Code, Engine, Error, Page, Paging, Permission, Result, Time};
@@ -52,28 +53,45 @@ impl ImportJob {
     }
 }
 
-/// How many more uploads this node takes.
-pub(crate) struct ImportTurns(Arc<Semaphore>);
+/// How many more uploads this node takes. A user gets one turn, and so cannot keep all others out.
+pub(crate) struct ImportTurns {
+    all: Arc<Semaphore>,
+    by_user: Mutex<HashMap<Option<UserId>, Weak<Semaphore>>>,
+}
 
 impl Default for ImportTurns {
     fn default() -> Self {
-        Self(Semaphore::new(AT_ONCE).into())
+        Self { all: Semaphore::new(AT_ONCE).into(), by_user: Mutex::default() }
+    }
+}
+
+impl ImportTurns {
+    fn own(&self, user: Option<UserId>) -> Arc<Semaphore> {
+        let mut by_user = self.by_user.lock();
+        by_user.retain(|_, turn| turn.strong_count() > 0);
+        let turn = by_user.get(&user).and_then(Weak::upgrade).unwrap_or_else(|| Semaphore::new(1).into());
+        by_user.insert(user, Arc::downgrade(&turn));
+        turn
+    }
+
+    async fn take(&self, user: Option<UserId>) -> Option<[OwnedSemaphorePermit; 2]> {
+        Some([self.own(user).acquire_owned().await.ok()?, self.all.clone().acquire_owned().await.ok()?])
     }
 }
 
 /// Leave to upload one file, and where it goes.
 pub struct Upload {
     pub file: NamedTempFile,
-    _turn: OwnedSemaphorePermit,
+    _turn: [OwnedSemaphorePermit; 2],
 }
 
 impl Engine {
     pub async fn begin_upload(&self, caller: &Caller) -> Result<Upload> {
         caller.require(Permission::ChangeLinks)?;
-        let turn = tokio::time::timeout(TURN_PATIENCE, self.import_turns.0.clone().acquire_owned()).await;
+        let turn = tokio::time::timeout(TURN_PATIENCE, self.import_turns.take(caller.user)).await;
         let _turn = turn
             .ok()
-            .and_then(Result::ok)
+            .flatten()
             .ok_or_else(|| Error::new(Code::Unavailable, "other imports are running; try again shortly"))?;
         Ok(Upload {
             file: NamedTempFile::new().map_err(|error| Error::unavailable(&error.to_string()))?,

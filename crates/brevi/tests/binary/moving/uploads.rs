@@ -49,3 +49,21 @@ fn an_upload_is_held_to_its_senders_rights(store: Store) {
     site.user("bo").get(&format!("{IMPORTS}/{}", text(&job, "id"))).refusal(404, "NOT_FOUND");
     ann.send("POST", &format!("{IMPORTS}?columns=x"), file).refusal(400, "INVALID_REQUEST");
 }
+
+#[test]
+fn one_users_slow_uploads_leave_a_turn_for_others() {
+    use std::io::{Read, Write};
+    let site = site(Store::sqlite());
+    let head = format!(
+        "POST {IMPORTS} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {}\r\nContent-Length: 99\r\nExpect: 100-continue\r\n\r\n",
+        site.key
+    );
+    let begin = || {
+        let (mut stream, mut status) = (std::net::TcpStream::connect(site.server.address).unwrap(), [0; 12]);
+        stream.write_all(head.as_bytes()).and_then(|()| stream.read_exact(&mut status)).unwrap();
+        (status, stream)
+    };
+    let stalled = [begin(), begin()];
+    assert_eq!([&stalled[0].0, &stalled[1].0], [b"HTTP/1.1 100", b"HTTP/1.1 503"]);
+    assert_eq!(upload(&site.user("ann"), "", "example.com\n")["report"]["added"], 1);
+}
