@@ -75,6 +75,11 @@ impl App {
         !self.leaving.is_cancelled() && (self.engine.is_in_touch() || self.role.redirects())
     }
 
+    /// The database is back a few calls before the breaker lets all of them through.
+    pub fn takes_calls(&self) -> bool {
+        self.engine.is_in_touch() && self.engine.health().breaker != Some("open")
+    }
+
     /// How often a stream has to send something, or its connection would be closed as idle.
     pub fn heartbeat(&self) -> Duration {
         Duration::from_secs(5).min(self.patience / 2)

@@ -20,9 +20,7 @@ pub fn routes(is_private: bool) -> Router<Arc<App>> {
     };
     let health = async move |State(app): State<Arc<App>>, headers: HeaderMap| {
         let has_details = is_private || is_admin(&app, &headers).await;
-        // The database is back a few calls before the breaker lets all of them through.
-        let takes_calls = app.engine.is_in_touch() && app.engine.health().breaker != Some("open");
-        report(&app, takes_calls, has_details)
+        report(&app, app.takes_calls(), has_details)
     };
     // Nothing is answered until the store is open, so any answer means started.
     Router::new()

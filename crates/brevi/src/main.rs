@@ -21,8 +21,6 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    // Freed memory is kept from one fold to the next, so that each does not have to be given new pages.
-    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 4000);
     // Every file that Brevi makes is for its owner alone.
     rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
     cli::run()

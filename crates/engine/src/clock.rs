@@ -30,7 +30,7 @@ impl Time {
     }
 
     pub(crate) fn plus(self, span: Duration) -> Self {
-        Self(self.0 + span.as_micros() as i64)
+        Self(self.0.saturating_add(span.as_micros().try_into().unwrap_or(i64::MAX)))
     }
 
     pub(crate) fn minus(self, span: Duration) -> Self {

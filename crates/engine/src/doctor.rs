@@ -6,6 +6,7 @@ use std::time::Duration;
 use brevi_sql::Sql;
 use jiff::Timestamp;
 
+use crate::accounts::users;
 use crate::broker::Queue;
 use crate::certificates::Certificate;
 use crate::clock::DAY;
@@ -157,7 +158,7 @@ impl Engine {
 
     fn examine_store(&self, sql: &Sql) -> Result<Checkup> {
         let mut checkup = Checkup::default();
-        if sql.value::<i64>("SELECT id FROM users WHERE role = 'admin' LIMIT 1", &[])?.is_none() {
+        if !users::has_admin(sql, None)? {
             checkup.warn("accounts", "there is no admin; open the link that `brevi serve` prints, or run `brevi key create --role admin`");
         }
         let latest = sql.value::<Time>("SELECT made_at FROM changes ORDER BY position DESC LIMIT 1", &[])?;

@@ -20,6 +20,7 @@ use crate::domains::Directory;
 use crate::fetch::{Fetcher, Shares};
 use crate::ids::WebhookId;
 use crate::instance::Instance;
+use crate::lead::Lead;
 use crate::limits::Buckets;
 use crate::links::{CreateQueue, Stock};
 use crate::plans::RecentTerms;
@@ -29,7 +30,6 @@ use crate::slugs::Reserved;
 use crate::stats::{Streams, UnknownSlugs};
 use crate::store::{Codec, Replicas, Store};
 use crate::transfer::ImportTurns;
-use crate::upkeep::Lead;
 use crate::valkey::Valkey;
 use crate::{BaseUrl, Clock, Config, Error, Result, encryption, traces};
 

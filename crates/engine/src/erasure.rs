@@ -78,7 +78,9 @@ impl Engine {
             if traces.is_empty() {
                 return Ok(());
             }
-            self.sweep(traces.iter().map(|(_, trace)| *trace).collect()).await?;
+            if !self.sweep(traces.iter().map(|(_, trace)| *trace).collect()).await? {
+                return Ok(());
+            }
             self.write(move |_, sql| {
                 let rows = Vec::from_iter(traces.iter().map(|(id, _)| values![*id, now]));
                 sql.execute_each("DELETE FROM erasures WHERE id = $1 AND settled_at <= $2", &rows)?;
@@ -89,7 +91,8 @@ impl Engine {
         }
     }
 
-    async fn sweep(self: &Arc<Self>, traces: Vec<Trace>) -> Result<()> {
+    /// `false` if a long read, such as a backup's, keeps old pages alive. The traces then stay due.
+    async fn sweep(self: &Arc<Self>, traces: Vec<Trace>) -> Result<bool> {
         let (mut links, mut names) = (HashMap::<_, Vec<_>>::default(), HashSet::default());
         for trace in traces {
             names.insert(match trace {
@@ -113,8 +116,7 @@ impl Engine {
         )
         .await?;
         self.forget_replies_naming(names).await?;
-        self.store.click_writer.scrub(None).await?;
-        Ok(self.store.writer.scrub(None).await?)
+        Ok(self.store.click_writer.scrub(None).await? && self.store.writer.scrub(None).await?)
     }
 }
 

@@ -98,6 +98,11 @@ impl WorkspaceId {
     pub(crate) const DEFAULT: Self = Self(1);
     /// That of links made with no account. It exists once those have been allowed.
     pub(crate) const ANONYMOUS: Self = Self(2);
+
+    /// Such a one needs no owner, and is never renamed or erased.
+    pub(crate) fn is_instances_own(self) -> bool {
+        matches!(self, Self::DEFAULT | Self::ANONYMOUS)
+    }
 }
 
 impl LinkId {

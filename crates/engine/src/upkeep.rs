@@ -1,62 +1,12 @@
 //! Background work: what runs on which process, and how it is tried again.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
-
-use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
-use brevi_sql::{Sql, values};
-use parking_lot::Mutex;
+use std::time::Duration;
 
 use crate::broker::Queue;
-use crate::{Engine, Result, Storage, Time};
+use crate::{Engine, Result};
 
 const SECOND: Duration = Duration::from_secs(1);
-/// A leader that dies holds the periodic jobs up for this long. It renews its lease four times as often.
-const LEASE: Duration = Duration::from_secs(8);
-
-/// The pauses between tries at something that is down. They never end.
-pub(crate) fn pauses() -> ExponentialBuilder {
-    let first = Duration::from_millis(100);
-    ExponentialBuilder::new().with_min_delay(first).with_max_delay(SECOND).with_jitter().without_max_times()
-}
-
-/// Paces the tries to reach a service, and logs when it goes and when it is back.
-pub(crate) struct Outage {
-    service: &'static str,
-    pauses: Option<ExponentialBackoff>,
-}
-
-impl Outage {
-    pub(crate) fn of(service: &'static str) -> Self {
-        Self { service, pauses: None }
-    }
-
-    pub(crate) async fn pause(&mut self, why: String) {
-        let pauses = self.pauses.get_or_insert_with(|| {
-            tracing::warn!("working without {}: {why}", self.service);
-            pauses().build()
-        });
-        tokio::time::sleep(pauses.next().unwrap_or(SECOND)).await;
-    }
-
-    pub(crate) fn end(&mut self) {
-        if self.pauses.take().is_some() {
-            tracing::info!("{} is back", self.service);
-        }
-    }
-}
-
-/// This process's claim to run the periodic jobs. Each job is also safe if two run it for a moment.
-pub(crate) struct Lead {
-    holder: i64,
-    until: Mutex<Option<Instant>>,
-}
-
-impl Default for Lead {
-    fn default() -> Self {
-        Self { holder: rand::random(), until: Mutex::default() }
-    }
-}
 
 impl Engine {
     /// Connects to the services that the settings name, and keeps at it. A server does this, and a command need not.
@@ -88,10 +38,7 @@ impl Engine {
             }
             self.repeat_alone("publishing events", SECOND / 5, Self::publish_events);
         }
-        match self.config.storage {
-            Storage::Folder(_) => *self.lead.until.lock() = Instant::now().checked_add(u32::MAX * SECOND),
-            Storage::Postgres(_) => self.repeat("leading the upkeep", LEASE / 4, Self::seek_lead),
-        }
+        self.start_leading();
         if let Some(schedule) = &self.config.backups {
             self.repeat("backing up", (schedule.every / 2).min(60 * SECOND), Self::back_up_if_due);
         }
@@ -122,40 +69,6 @@ impl Engine {
             engine.note_late_clicks().await?;
             engine.sweep_traces().await
         });
-    }
-
-    /// Whether the periodic jobs are this process's to run.
-    pub fn leads(&self) -> bool {
-        self.lead.until.lock().is_some_and(|until| Instant::now() < until)
-    }
-
-    async fn seek_lead(self: Arc<Self>) -> Result<()> {
-        const FREE: &str = "WHERE holder = $1 OR expires_at <= $2";
-        let (holder, asked, now) = (self.lead.holder, Instant::now(), self.clock().now());
-        let look = move |_: &Self, sql: &Sql| {
-            Ok(sql.value::<i64>(&format!("SELECT id FROM upkeep_lease {FREE}"), &values![holder, now])?)
-        };
-        let claim = move |_: &Self, sql: &Sql| {
-            let statement = format!("UPDATE upkeep_lease SET holder = $1, expires_at = $3 {FREE}");
-            Ok(sql.execute(&statement, &values![holder, now, now.plus(LEASE)])?)
-        };
-        let leads = self.read(look).await?.is_some() && self.write(claim).await? == 1;
-        *self.lead.until.lock() = leads.then(|| asked + LEASE);
-        Ok(())
-    }
-
-    /// Lets another process take over at once.
-    pub(crate) async fn give_up_lead(&self) {
-        let holder = self.lead.holder;
-        if matches!(self.config.storage, Storage::Postgres(_)) && self.leads() {
-            let end = move |sql: &Sql| {
-                sql.execute(
-                    "UPDATE upkeep_lease SET expires_at = $2 WHERE holder = $1",
-                    &values![holder, Time(0)],
-                )
-            };
-            let _ = self.promptly(self.store.writer.write(end)).await;
-        }
     }
 
     pub(crate) fn spawn_until_stop(&self, task: impl Future<Output = ()> + Send + 'static) {

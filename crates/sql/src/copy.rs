@@ -1,8 +1,9 @@
 //! Copies SQLite databases into PostgreSQL, in one transaction that is checked before it commits.
 
+use crate::backup::wire;
 use crate::connection::Purpose;
 use crate::loader::{Loader, Table};
-use crate::{Error, Location, Row, Sql, Value};
+use crate::{Error, Location, Row, Sql};
 
 /// The number of some rows and the sum of their hashes, which is the same in any order.
 #[derive(Default, PartialEq, Eq)]
@@ -15,13 +16,7 @@ impl Digest {
     fn add(&mut self, row: Row<'_>, width: usize) -> Result<(), Error> {
         let mut hasher = blake3::Hasher::new();
         for index in 0..width {
-            let (kind, number, bytes) = match row.0.column(index)? {
-                Value::Null => (0, 0, &[][..]),
-                Value::Int(number) => (1, number, &[][..]),
-                Value::Text(text) => (2, text.len() as i64, text.as_bytes()),
-                Value::Blob(bytes) => (3, bytes.len() as i64, bytes),
-            };
-            hasher.update(&[kind]).update(&number.to_le_bytes()).update(bytes);
+            wire::write(&mut hasher, Some(row.0.column(index)?)).expect("a hasher takes any bytes");
         }
         self.rows += 1;
         self.sum = self.sum.wrapping_add(u128::from_le_bytes(hasher.finalize().as_bytes().as_chunks().0[0]));

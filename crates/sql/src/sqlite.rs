@@ -49,8 +49,11 @@ impl Connection {
                 // Two connections that switch a new file to WAL together can fail without waiting.
                 let _turn = lock_beside(path)
                     .map_err(|error| Error::Unavailable(format!("{}: {error}", path.display())))?;
-                connection
-                    .execute_batch(&format!("PRAGMA page_size = {page_bytes}; PRAGMA journal_mode = WAL; PRAGMA cache_size = -{cache_kib}"))?;
+                // Building an index sorts it whole, which must be able to spill.
+                connection.execute_batch(&format!(
+                    "PRAGMA page_size = {page_bytes}; PRAGMA journal_mode = WAL;
+                     PRAGMA cache_size = -{cache_kib}; PRAGMA temp_store = FILE"
+                ))?;
             }
         }
         Ok(Self(connection, log_pages))

@@ -69,16 +69,19 @@ impl Writer {
 
     /// Removes from the database's files what is left of deleted rows. PostgreSQL does so only for
     /// `table`, which has to be small, and leaves the others to its own vacuum. SQLite has to wait for its
-    /// readers, which it does for up to 15 s, while other writes go on.
-    pub async fn scrub(&self, table: Option<&'static str>) -> Result<(), Error> {
+    /// readers, which it does for up to 15 s, while other writes go on. `false` means that one stayed in the way.
+    pub async fn scrub(&self, table: Option<&'static str>) -> Result<bool, Error> {
         let scrub = move |connection: &mut _, location: &_| {
             Sql::reconnect(connection, location, Purpose::Write)?.0.scrub(table)
         };
         let start = Instant::now();
-        while !self.alone(scrub).await? && start.elapsed() < Duration::from_secs(15) {
+        while start.elapsed() < Duration::from_secs(15) {
+            if self.alone(scrub).await? {
+                return Ok(true);
+            }
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
-        Ok(())
+        Ok(false)
     }
 
     /// Finishes the waiting writes and closes the connection. A later write opens it again.

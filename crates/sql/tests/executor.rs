@@ -188,6 +188,12 @@ fn each_tls_mode_checks_what_libpq_checks() {
         let url = format!("postgres://brevi@{host}:{}/postgres?sslmode={mode}{root}", server.port);
         assert_eq!(numbers(&on_postgres(&url), "SELECT 1").is_ok(), connects, "{url}");
     }
+    for weak in ["sslrootcert=system&sslmode=require", "sslmode=verify-ca"] {
+        assert!(
+            format!("postgres://localhost/brevi?{weak}").parse::<brevi_sql::PostgresUrl>().is_err(),
+            "{weak}"
+        );
+    }
 }
 
 #[test]

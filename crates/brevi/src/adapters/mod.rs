@@ -7,7 +7,9 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::routing::any;
-use brevi_engine::{Caller, ClickFilter, Engine, Interval, Link, LinkQuery, Permission, Result, StatsQuery};
+use brevi_engine::{
+    Caller, ClickFilter, Code, Engine, Interval, Link, LinkQuery, Permission, Result, StatsQuery,
+};
 use tower_http::cors::{AllowHeaders, AllowMethods, Any, CorsLayer};
 
 use crate::app::App;
@@ -65,7 +67,12 @@ async fn link_with_slug(
 }
 
 /// The workspace's links to `url`, as far as the caller may see them.
-async fn links_to(engine: &Arc<Engine>, caller: &Caller, domain: Option<&str>, url: &str) -> Vec<Link> {
+async fn links_to(
+    engine: &Arc<Engine>,
+    caller: &Caller,
+    domain: Option<&str>,
+    url: &str,
+) -> Result<Vec<Link>> {
     let domain = domain.unwrap_or(engine.base_url().domain());
     let query = LinkQuery {
         url: Some(url.into()),
@@ -73,7 +80,10 @@ async fn links_to(engine: &Arc<Engine>, caller: &Caller, domain: Option<&str>, u
         limit: Some(MAX_LINKS),
         ..LinkQuery::default()
     };
-    engine.list_links(caller, false, query).await.map(|page| page.items).unwrap_or_default()
+    match engine.list_links(caller, false, query).await {
+        Err(error) if !matches!(error.code, Code::Internal | Code::Unavailable) => Ok(Vec::new()),
+        page => Ok(page?.items),
+    }
 }
 
 /// The clicks of people, and those of bots.

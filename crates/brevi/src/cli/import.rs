@@ -127,8 +127,7 @@ async fn clicks(
 ) -> Result<ExitCode> {
     let (refuse, is_dry) =
         (|line, reason: &str| tell(format_args!("line {line}: {reason}")), options.dry_run);
-    let report =
-        engine.import_clicks(&caller, input, options, refuse).await.context("nothing was imported")?;
+    let report = engine.import_clicks(&caller, input, options, refuse).await?;
     tell_unused(report.ignored_columns.iter().collect());
     let clicks = match is_dry {
         true => format!("{} clicks can be read (nothing was changed)", report.clicks),

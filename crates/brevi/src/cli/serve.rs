@@ -26,6 +26,8 @@ pub struct Serve {
 
 impl Serve {
     pub async fn run(self, settings: &Settings) -> Result<ExitCode> {
+        // Freed memory is kept from one fold to the next, so that each does not have to be given new pages.
+        mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 4000);
         let leaving = stop_signal()?;
         let listeners = Listeners::open(settings)?;
         let address = listeners

@@ -9,6 +9,7 @@ use tonic_types::ErrorDetails;
 use super::pb::RedirectRequest;
 use super::status::{refusal, with_reason};
 use crate::app::App;
+use crate::redirect::log_failure;
 use crate::rest::auth;
 
 /// The call itself is the consent that a browser gives with a form.
@@ -33,7 +34,7 @@ pub async fn follow(app: &App, headers: &HeaderMap, request: &RedirectRequest) -
         address: Some(auth::address(headers, app)),
         ..Visit::default()
     };
-    let mut answer = engine.visit(&visit, None).await.map_err(refusal)?;
+    let mut answer = engine.visit(&visit, None).await.inspect_err(log_failure).map_err(refusal)?;
     let may_go_on = match &answer {
         Answer::Gate(gate) => {
             (request.accept_warning || !gate.is_suspect)
@@ -44,7 +45,7 @@ pub async fn follow(app: &App, headers: &HeaderMap, request: &RedirectRequest) -
     };
     if may_go_on {
         let form = Form { password: &request.password, has_been_warned: true, complaint: None };
-        answer = engine.visit(&visit, Some(&form)).await.map_err(refusal)?;
+        answer = engine.visit(&visit, Some(&form)).await.inspect_err(log_failure).map_err(refusal)?;
     }
     match answer {
         Answer::Redirect(redirect) => Ok(String::from_utf8_lossy(redirect.location()).into()),

@@ -6,7 +6,7 @@ use hyper::StatusCode;
 use hyper::header::RETRY_AFTER;
 use maud::{Markup, html};
 
-use super::pages::{Page, page};
+use super::pages::page;
 
 /// Google's terms ask for the hedge, the links and the credit, and forbid the credit for anyone else's finding.
 pub fn suspicion(source: Source) -> Markup {
@@ -73,7 +73,7 @@ pub fn reported(outcome: Result<(), Error>) -> Response {
     let status = match error.code {
         Code::RateLimited => StatusCode::TOO_MANY_REQUESTS,
         Code::InvalidRequest => StatusCode::BAD_REQUEST,
-        _ => return Page::Unavailable.into_response(),
+        _ => return super::unavailable(&error),
     };
     let wait = error.limit.map(|limit| [(RETRY_AFTER, limit.level.wait)]);
     (wait, page(status, "The report was not sent", None, html! { p.reason { (error.message) "." } }))

@@ -9,14 +9,13 @@ use std::net::IpAddr;
 
 use axum::body::Body;
 use axum::response::{IntoResponse, Response};
-use brevi_engine::{Answer, Code, Complaint, Form, Reason, Redirect, Visit};
-use httparse::Header;
+use brevi_engine::{Answer, Code, Complaint, Error, Form, Reason, Redirect, Visit};
 use hyper::header::{ALLOW, CACHE_CONTROL, HeaderValue, LOCATION};
 use hyper::{Method, Request, StatusCode};
 
 pub use self::pages::{Page, failed_sign_in};
-pub use self::proxies::{FORWARDING_HEADERS, Proxies};
-pub use self::request::{Head, host};
+pub use self::proxies::Proxies;
+pub use self::request::{Head, host, lines};
 use crate::app::{AdminSide, App};
 use crate::rest::{Failure, body};
 
@@ -52,9 +51,7 @@ pub async fn answer(app: &App, peer: IpAddr, request: Request<Body>) -> Response
     });
     let has_been_warned = field("warned").is_some_and(|warned| !warned.is_empty());
     let filled = password.as_deref().map(|password| Form { password, has_been_warned, complaint });
-    let headers = Vec::from_iter(
-        request.headers.iter().map(|(name, value)| Header { name: name.as_str(), value: value.as_bytes() }),
-    );
+    let headers = lines(&request.headers);
     let target = request.uri.path_and_query().map_or("", |target| target.as_str());
     let visit = Head { peer, is_head: request.method == Method::HEAD, target, headers: &headers }.visit(app);
     let visit = Visit {
@@ -87,14 +84,20 @@ pub async fn answer(app: &App, peer: IpAddr, request: Request<Body>) -> Response
         Ok(Answer::Card(card, url)) => pages::card(&card, &url),
         Ok(Answer::Preview(preview)) => pages::preview(preview, &previewed(&visit)),
         Ok(Answer::TakesNoForm) => wrong_method(),
-        Err(error) => {
-            // An outage is logged once, by the engine.
-            if error.code != Code::Unavailable {
-                tracing::error!("a lookup failed: {}", error.for_operator());
-            }
-            Page::Unavailable.into_response()
-        }
+        Err(error) => unavailable(&error),
     }
+}
+
+/// An outage is left to the engine, which logs it once.
+pub fn log_failure(error: &Error) {
+    if error.code == Code::Internal {
+        tracing::error!("a visit failed: {}", error.for_operator());
+    }
+}
+
+pub fn unavailable(error: &Error) -> Response {
+    log_failure(error);
+    Page::Unavailable.into_response()
 }
 
 /// The page that stands for the root of `host`, if this server has one.

@@ -17,7 +17,6 @@ const CLOUDFLARE: &str = "103.21.244.0/22 103.22.200.0/22 103.31.4.0/22 104.16.0
     2803:f800::/32 2a06:98c0::/29 2c0f:f248::/32";
 const PRIVATE: &str = "10.0.0.0/8 100.64.0.0/10 172.16.0.0/12 192.168.0.0/16 fc00::/7";
 
-/// In order of preference. Only the first that a request has is read.
 pub const FORWARDING_HEADERS: [&str; 3] = ["x-forwarded-for", "forwarded", "x-real-ip"];
 
 #[derive(Clone)]
@@ -49,14 +48,19 @@ impl Proxies {
         self.0.iter().any(|range| range.contains(&address))
     }
 
+    /// A proxy may set one header and pass the visitor's own others on. So if they disagree, there is no address.
+    pub fn visitor(&self, peer: IpAddr, headers: &[Header<'_>]) -> (Option<IpAddr>, Option<Warning>) {
+        let is_given = |name: &&str| headers.iter().any(|header| header.name.eq_ignore_ascii_case(name));
+        let mut told =
+            FORWARDING_HEADERS.into_iter().filter(is_given).map(|name| self.follow(peer, headers, name));
+        let (address, warning) = told.next().unwrap_or((Some(peer), None));
+        let mut others = told.filter_map(|(other, _)| other).filter(|other| !self.contains(*other));
+        (address.filter(|address| others.all(|other| other == *address)), warning)
+    }
+
     /// Follows the header `name` from the right for as long as it is a trusted proxy that speaks.
     /// There is no address if one of them says something that is not one.
-    pub fn visitor(
-        &self,
-        peer: IpAddr,
-        headers: &[Header<'_>],
-        name: &str,
-    ) -> (Option<IpAddr>, Option<Warning>) {
+    fn follow(&self, peer: IpAddr, headers: &[Header<'_>], name: &str) -> (Option<IpAddr>, Option<Warning>) {
         let lines = headers.iter().rev().filter(|header| header.name.eq_ignore_ascii_case(name));
         let mut address = peer;
         for hop in lines.flat_map(|header| header.value.rsplit(|&byte| byte == b',')) {

@@ -28,7 +28,7 @@ impl<'a> Head<'_, 'a> {
             None => (self.target, ""),
         };
         let mut visit = Visit { path, query, is_probe: self.is_head, ..Visit::default() };
-        let (mut forwarding, mut is_proxied) = (FORWARDING_HEADERS.len(), false);
+        let (mut is_forwarded, mut is_proxied) = (false, false);
         for &Header { name, value } in self.headers {
             let is = |wanted: &str| name.eq_ignore_ascii_case(wanted);
             if is("host") {
@@ -39,8 +39,8 @@ impl<'a> Head<'_, 'a> {
                 visit.referrer = value;
             } else if is("accept-language") {
                 visit.language = value;
-            } else if let Some(rank) = FORWARDING_HEADERS.into_iter().position(is) {
-                forwarding = forwarding.min(rank);
+            } else if FORWARDING_HEADERS.into_iter().any(is) {
+                is_forwarded = true;
             } else if is("sec-purpose") || is("purpose") || is("x-purpose") || is("x-moz") {
                 // `prefetch`, `prefetch;prerender` and `preview`.
                 visit.is_probe |= value.get(..3).is_some_and(|start| start.eq_ignore_ascii_case(b"pre"));
@@ -51,12 +51,12 @@ impl<'a> Head<'_, 'a> {
             }
         }
         let warning;
-        (visit.address, warning) = match FORWARDING_HEADERS.get(forwarding) {
-            Some(name) => app.proxies.visitor(self.peer, self.headers, name),
-            None if is_proxied && app.proxies.contains(self.peer) => {
+        (visit.address, warning) = match is_forwarded {
+            true => app.proxies.visitor(self.peer, self.headers),
+            false if is_proxied && app.proxies.contains(self.peer) => {
                 (None, Some(Warning::NoForwardedAddress))
             }
-            None => (Some(self.peer), None),
+            false => (Some(self.peer), None),
         };
         warning.into_iter().for_each(|warning| app.warnings.raise(warning));
         visit
@@ -75,4 +75,9 @@ pub fn host<'a>(uri: &'a Uri, headers: &'a HeaderMap) -> &'a [u8] {
 fn country(value: &[u8]) -> Option<[u8; 2]> {
     let code = <[u8; 2]>::try_from(value).ok()?.map(|letter| letter.to_ascii_uppercase());
     (code.iter().all(u8::is_ascii_uppercase) && !matches!(&code, b"XX" | b"ZZ")).then_some(code)
+}
+
+/// hyper's headers, as the fast lane has them.
+pub fn lines(headers: &HeaderMap) -> Vec<Header<'_>> {
+    headers.iter().map(|(name, value)| Header { name: name.as_str(), value: value.as_bytes() }).collect()
 }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
 use brevi_engine::{Caller, Code, Credentials, Error, Origin, Purpose};
-use httparse::Header;
 use hyper::HeaderMap;
 use hyper::header::{AUTHORIZATION, AsHeaderName, HOST, ORIGIN, USER_AGENT};
 use hyper::http::request::Parts;
@@ -14,7 +13,7 @@ use super::cookies::{self, Jar};
 use super::headers::{CSRF_TOKEN, Idempotency, WORKSPACE};
 use super::{Failure, exchange};
 use crate::app::App;
-use crate::redirect::FORWARDING_HEADERS;
+use crate::redirect;
 
 /// The caller that the request's bearer token or session cookie names.
 pub struct Authenticated(pub Caller);
@@ -111,14 +110,7 @@ async fn identify(
 /// The client's, as far as trusted proxies tell it.
 pub fn address(headers: &HeaderMap, app: &App) -> IpAddr {
     let (_, peer) = exchange::number_and_peer();
-    let forwarded =
-        FORWARDING_HEADERS.into_iter().find(|name| headers.contains_key(*name)).and_then(|name| {
-            let lines = Vec::from_iter(
-                headers.get_all(name).iter().map(|value| Header { name, value: value.as_bytes() }),
-            );
-            app.proxies.visitor(peer, &lines, name).0
-        });
-    forwarded.unwrap_or(peer)
+    app.proxies.visitor(peer, &redirect::lines(headers)).0.unwrap_or(peer)
 }
 
 fn origin(headers: &HeaderMap, app: &App, is_change: bool) -> Result<Arc<Origin>, Error> {

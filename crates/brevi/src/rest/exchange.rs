@@ -85,7 +85,11 @@ pub fn note_change() {
 
 pub fn note_caller(caller: &Caller) {
     note(caller.headroom);
-    learn(|facts| facts.user = caller.user_hint());
+    learn(|facts| (facts.has_caller, facts.user) = (true, caller.user_hint()));
+}
+
+pub fn has_caller() -> bool {
+    EXCHANGE.try_with(|exchange| exchange.facts.borrow().has_caller).unwrap_or(false)
 }
 
 pub fn note_error(error: &Error) {

@@ -9,7 +9,7 @@ mod extract;
 mod failure;
 mod headers;
 mod openapi;
-mod parse;
+pub mod parse;
 mod routes;
 
 use std::sync::Arc;

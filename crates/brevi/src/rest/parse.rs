@@ -44,7 +44,7 @@ pub fn query<T: DeserializeOwned>(uri: &Uri) -> Result<T, Error> {
     serde_path_to_error::deserialize(parser).map_err(|error| in_field(&error))
 }
 
-fn in_field(error: &serde_path_to_error::Error<impl Display>) -> Error {
+pub fn in_field(error: &serde_path_to_error::Error<impl Display>) -> Error {
     let cut = |text: String| format!("{text:.MAX_MESSAGE_CHARACTERS$}");
     let (path, message) = (cut(error.path().to_string()), cut(error.inner().to_string()));
     match (path.as_str(), message.split('`').nth(1)) {

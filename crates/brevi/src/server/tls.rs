@@ -10,7 +10,7 @@ use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
 use tokio_rustls::rustls::crypto::aws_lc_rs;
 
-use crate::redirect::Page;
+use crate::redirect::{Page, unavailable};
 
 pub const CHALLENGES: &str = "/.well-known/acme-challenge/";
 
@@ -27,7 +27,7 @@ pub async fn acceptor(engine: &Arc<Engine>) -> Result<TlsAcceptor> {
 pub async fn answer_challenge(engine: &Arc<Engine>, token: &str) -> Response {
     match engine.acme_answer(token.into()).await {
         Ok(answer) => answer.ok_or(Page::NotFound).into_response(),
-        Err(_) => Page::Unavailable.into_response(),
+        Err(error) => unavailable(&error),
     }
 }
 

@@ -16,7 +16,9 @@ impl Settings {
     /// The engine's part of the settings, for a server that listens at these addresses.
     pub fn engine(&self, address: SocketAddr, admin_address: Option<SocketAddr>) -> Result<Config> {
         let local = |address: SocketAddr| {
-            format!("http://localhost:{}", address.port()).parse().map_err(anyhow::Error::msg)
+            let is_here = address.ip().is_loopback() || address.ip().is_unspecified();
+            let host = if is_here { format!("localhost:{}", address.port()) } else { address.to_string() };
+            format!("http://{host}").parse().map_err(anyhow::Error::msg)
         };
         let host = || format!("{}:{}", rustix::system::uname().nodename().to_string_lossy(), address.port());
         let oidc = match (self.oidc_issuer.clone(), self.oidc_client_id.clone()) {

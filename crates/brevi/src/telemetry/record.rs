@@ -16,6 +16,7 @@ pub struct Facts {
     pub operation: Option<String>,
     pub is_visit: bool,
     pub is_change: bool,
+    pub has_caller: bool,
     pub user: Option<String>,
     /// Why the server failed.
     pub cause: Option<String>,

@@ -3,6 +3,7 @@ use std::net::TcpStream;
 
 use brevi_testkit::{PATIENCE, Server, Store, wait_until};
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit, setrlimit};
+use serde_json::json;
 
 use crate::site::*;
 
@@ -225,4 +226,22 @@ fn the_fast_lane_and_hyper_send_the_same_reply() {
         )
     };
     assert_eq!(lines(""), lines("content-length: 0\r\n"));
+}
+
+#[test]
+fn strangers_who_stall_in_large_bodies_hold_up_no_caller_and_no_login() {
+    let site = Site::start(Store::sqlite());
+    let head = "POST /yourls-api.php HTTP/1.1\r\nHost: localhost\r\nContent-Length: 262144\r\n\r\n";
+    let stall = |_| {
+        let mut stream = TcpStream::connect(site.server.address).unwrap();
+        let _ = stream.write_all(format!("{head}{}", "a".repeat(250_000)).as_bytes());
+        stream
+    };
+    let _stalled = Vec::from_iter((0..140).map(stall));
+    wait_until("the strangers' budget to be spent", || {
+        site.visitor.send("POST", "/yourls-api.php", "a".repeat(250_000)).status == 503
+    });
+    site.bulk((0..9000).map(|n| json!({"url": format!("https://example.com/{n}")})));
+    let login = json!({"email": "nobody@example.com", "password": "not the password"});
+    site.visitor.post("/api/v1/auth/login", &login).refusal(401, "WRONG_CREDENTIALS");
 }

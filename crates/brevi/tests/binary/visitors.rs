@@ -125,10 +125,11 @@ fn forwarding_headers_are_read_from_the_right_across_trusted_proxies() {
     let instance =
         instance(Store::sqlite()).with("BREVI_TRUSTED_PROXIES", "loopback, 198.51.100.2, cloudflare");
     let mut site = Site::of(instance.with("BREVI_COUNTRY_HEADER", "CF-IPCountry"));
-    let visits: [&[(&str, &str)]; 9] = [
+    let visits: [&[(&str, &str)]; 10] = [
         &[("x-forwarded-for", "81.2.69.142, 198.51.100.2")],
         &[("x-forwarded-for", "2001:218::1, 81.2.69.142:4711,172.64.0.1")],
-        &[("x-forwarded-for", "::ffff:81.2.69.142"), ("x-real-ip", IN_JAPAN)],
+        &[("x-forwarded-for", "::ffff:81.2.69.142"), ("x-real-ip", "198.51.100.2")],
+        &[("x-forwarded-for", IN_BRITAIN), ("x-real-ip", IN_JAPAN)],
         &[("forwarded", "for=81.2.69.142, proto=https;For=\"[2001:218::1]:80\"")],
         &[("x-real-ip", IN_JAPAN)],
         &[("x-forwarded-for", "81.2.69.142, unknown")],
@@ -137,7 +138,10 @@ fn forwarding_headers_are_read_from_the_right_across_trusted_proxies() {
         &[("x-forwarded-for", IN_BRITAIN), ("cf-ipcountry", "XX")],
     ];
     let (countries, warnings) = places(&site, &visits);
-    assert_eq!((countries.join(" ").as_str(), warnings.len()), ("GB GB GB JP JP unknown unknown FR GB", 0));
+    assert_eq!(
+        (countries.join(" ").as_str(), warnings.len()),
+        ("GB GB GB unknown JP JP unknown unknown FR GB", 0)
+    );
     let export = site.instance.output(&["export", "--clicks"]);
     site.server.stop();
     let kept = stored_bytes(&site.instance) + &site.server.log() + &export;

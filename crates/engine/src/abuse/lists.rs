@@ -1,7 +1,6 @@
 //! The lists in memory, and what they say of a URL or a link. Hosts and URLs are held as keyed 64-bit hashes.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use brevi_sql::{Sql, values};
 use foldhash::{HashMap, HashSet};
@@ -12,11 +11,9 @@ use super::brands::Brands;
 use super::canonical::Canonical;
 use super::entries::{Action, Subject};
 use super::{Flag, Level, Source};
+use crate::access::Recent;
 use crate::ids::{EntryId, UserId};
 use crate::{Engine, Result};
-
-/// As long as a key's standing is.
-const TRUST_FOR: Duration = Duration::from_millis(500);
 
 /// Makes the hash of a host or a canonical URL. Only the URL has a slash, so the two never meet.
 #[derive(Clone, Copy)]
@@ -106,11 +103,11 @@ impl Lists {
     }
 }
 
-/// The last lists that were read, and when and in which era of the standings they were last known to be current.
+/// The last lists that were read.
 #[derive(Default)]
 pub(super) struct Held {
     lists: Mutex<Option<Arc<Lists>>>,
-    recent: Mutex<Option<(Arc<Lists>, Instant, u64)>>,
+    recent: Recent<(), Arc<Lists>>,
 }
 
 /// Notes, in the write that does it, that the lists have changed.
@@ -139,18 +136,11 @@ impl Engine {
 
     /// The lists as they were a moment ago, for what is decided outside a write.
     pub(crate) async fn recent_lists(self: &Arc<Self>) -> Result<Arc<Lists>> {
-        let (asked, era) = (Instant::now(), self.standings.era());
-        if let Some((lists, read, its_era)) = &*self.screening.held.recent.lock()
-            && *its_era == era
-            && asked.saturating_duration_since(*read) < TRUST_FOR
-        {
-            return Ok(lists.clone());
-        }
-        let engine = self.clone();
-        let lists =
-            self.promptly(self.store.lookups.read(move |sql| sql.snapshot(|| engine.lists(sql)))).await?;
-        *self.screening.held.recent.lock() = Some((lists.clone(), asked, era));
-        Ok(lists)
+        let read = async {
+            let engine = self.clone();
+            self.promptly(self.store.lookups.read(move |sql| sql.snapshot(|| engine.lists(sql)))).await
+        };
+        self.screening.held.recent.get_or(self, (), read).await
     }
 
     /// For a visit, which goes by what was last known while the store is out of reach.

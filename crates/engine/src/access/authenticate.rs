@@ -3,21 +3,18 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use brevi_sql::Sql;
 use futures_util::future::OptionFuture;
-use quick_cache::sync::Cache;
 
 use super::standing::{By, Standing};
-use super::{Caller, Origin, Permission, Via};
+use super::{Caller, Origin, Permission, Recent, Via};
 use crate::accounts::keys;
 use crate::limits::Class;
 use crate::signin::sessions;
 use crate::{Code, Engine, Error, Result, Time, secrets};
 
-/// How long a standing is trusted: short enough for any change to it to hold within a second.
-const TRUST_FOR: Duration = Duration::from_millis(500);
 /// A key's or a session's last use is stored this coarsely.
 const NOTE_USE_EVERY: Duration = Duration::from_secs(600);
 
@@ -42,16 +39,11 @@ pub enum Purpose {
 }
 
 /// What credentials were good for a moment ago, by their hash.
+#[derive(Default)]
 pub(crate) struct Standings {
-    cache: Cache<[u8; 32], (Standing, Instant, u64)>,
+    cache: Recent<[u8; 32], Standing>,
     /// Raised when this process takes any access away, which voids the reads in flight too.
     era: AtomicU64,
-}
-
-impl Default for Standings {
-    fn default() -> Self {
-        Self { cache: Cache::new(8192), era: AtomicU64::new(0) }
-    }
 }
 
 impl Standings {
@@ -117,24 +109,20 @@ impl Engine {
         let name = secrets::hash(
             &[if is_cookie { "cookie" } else { "" }, secret, workspace.unwrap_or_default()].join("\n"),
         );
-        let (asked, era, now) = (Instant::now(), self.standings.era(), self.clock().now());
-        if let Some((standing, read, its_era)) = self.standings.cache.get(&name)
-            && its_era == era
-            && asked - read < TRUST_FOR
-        {
-            return unexpired(standing, now);
-        }
-        let (engine, secret, workspace) = (self.clone(), secret.to_owned(), workspace.map(str::to_owned));
-        let read = self
-            .store
-            .lookups
-            .read(move |sql| engine.read_standing(sql, &secret, is_cookie, workspace.as_deref()));
-        let standing = unexpired(self.promptly(read).await?, now)?;
-        self.standings.cache.insert(name, (standing, asked, era));
-        if standing.last_used_at.is_none_or(|last| last.plus(NOTE_USE_EVERY) < now) {
-            self.note_use(standing.via, now);
-        }
-        Ok(standing)
+        let now = self.clock().now();
+        let read = async {
+            let (engine, secret, workspace) = (self.clone(), secret.to_owned(), workspace.map(str::to_owned));
+            let read = self
+                .store
+                .lookups
+                .read(move |sql| engine.read_standing(sql, &secret, is_cookie, workspace.as_deref()));
+            let standing = unexpired(self.promptly(read).await?, now)?;
+            if standing.last_used_at.is_none_or(|last| last.plus(NOTE_USE_EVERY) < now) {
+                self.note_use(standing.via, now);
+            }
+            Ok(standing)
+        };
+        unexpired(self.standings.cache.get_or(self, name, read).await?, now)
     }
 
     fn read_standing(

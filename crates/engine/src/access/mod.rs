@@ -4,6 +4,7 @@ mod authenticate;
 mod caller;
 mod origin;
 mod permission;
+mod recent;
 mod standing;
 
 pub(crate) use authenticate::Standings;
@@ -14,3 +15,4 @@ pub use origin::Origin;
 pub(crate) use origin::{Actor, network};
 pub(crate) use permission::Permissions;
 pub use permission::{MemberRole, Permission, Role};
+pub(crate) use recent::Recent;

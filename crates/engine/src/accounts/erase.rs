@@ -41,11 +41,11 @@ impl Engine {
         for (workspace, members) in
             sql.all(seats, &id, |row| Ok((row.get::<WorkspaceId>(0)?, row.get::<i64>(1)?)))?
         {
-            if members == 1 && workspace != WorkspaceId::DEFAULT {
+            if members == 1 && !workspace.is_instances_own() {
                 self.close_workspace(sql, actor, workspace)?;
             } else {
                 self.vacate(sql, actor, workspace, user.id)?;
-                self.unname_after(sql, workspace, &user.email)?;
+                self.unname_after(sql, workspace, user)?;
             }
         }
         self.log(sql, Change::new(Kind::UserErased, actor).about(user.id))?;
@@ -77,7 +77,7 @@ impl Engine {
             "UPDATE changes SET old_values = NULL, new_values = NULL WHERE position = $1",
             &entries,
         )?;
-        let mention = crate::listing::pattern(Some(email))?;
+        let mention = crate::listing::pattern(Some(email))?.map(|pattern| pattern.replacen('%', "% ", 1));
         let notices = "DELETE FROM notices WHERE user_id IN (SELECT id FROM users WHERE role = 'admin') AND body LIKE $1 ESCAPE '!'";
         Ok(sql.execute(notices, &values![mention.as_deref()]).map(drop)?)
     }

@@ -76,6 +76,13 @@ pub(crate) fn has_admin(sql: &Sql, except: Option<UserId>) -> Result<bool> {
     Ok(sql.value::<i64>(statement, &values![except.unwrap_or(UserId(0))])?.is_some())
 }
 
+pub(crate) fn check_free(sql: &Sql, email: &str) -> Result<()> {
+    if lookup(sql, email)?.is_some() {
+        return Err(Error::new(Code::Conflict, "this address has an account already").in_field("email"));
+    }
+    Ok(())
+}
+
 /// Refuses to take `user` away if they are the only admin.
 pub(super) fn spare_last_admin(sql: &Sql, user: &User) -> Result<()> {
     if user.role == Role::Admin && !has_admin(sql, Some(user.id))? {
@@ -89,9 +96,7 @@ impl Engine {
     pub(crate) fn create_user(&self, sql: &Sql, actor: Actor<'_>, new: NewUser<'_>) -> Result<UserId> {
         let NewUser { email, role, plan, password_hash } = new;
         plans::check(sql, plan)?;
-        if lookup(sql, email)?.is_some() {
-            return Err(Error::new(Code::Conflict, "this address has an account already").in_field("email"));
-        }
+        check_free(sql, email)?;
         let now = self.clock().now();
         let user = UserId(ids::next(sql, "users", now)?);
         sql.insert(

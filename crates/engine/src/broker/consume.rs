@@ -10,7 +10,7 @@ use lapin::options::BasicAckOptions;
 use opentelemetry::trace::SpanKind;
 
 use super::{Broker, CONFIRM_PATIENCE, Message, Queue, failure, message};
-use crate::upkeep::pauses;
+use crate::outage::pauses;
 use crate::{Code, Engine, Error, Result, traces};
 
 const MAX_FAILURES: u32 = 3;

@@ -17,7 +17,7 @@ pub use self::line::AmqpUrl;
 use self::line::Line;
 pub(crate) use self::message::{Message, Queue};
 use crate::health::Latency;
-use crate::upkeep::Outage;
+use crate::outage::Outage;
 use crate::{Code, Error, Result, traces};
 
 /// A message that is not confirmed by then goes another way, and may arrive twice.

@@ -88,13 +88,9 @@ impl Engine {
     pub async fn account_audit(
         self: &Arc<Self>,
         caller: &Caller,
-        Paging { limit, cursor }: Paging,
+        paging: Paging,
     ) -> Result<Page<AuditEntry>> {
-        self.entries(
-            caller,
-            AuditQuery { user: Some(caller.account()?.to_string()), limit, cursor, ..AuditQuery::default() },
-        )
-        .await
+        self.entries(caller, AuditQuery::of_user(Some(caller.account()?.to_string()), paging)).await
     }
 
     pub async fn link_history(

@@ -12,7 +12,7 @@ use crate::broker::Message;
 use crate::clock::Moment;
 use crate::ids::{LinkId, WorkspaceId};
 use crate::links::Outline;
-use crate::upkeep::pauses;
+use crate::outage::pauses;
 use crate::webhooks::EventType;
 use crate::{Engine, Error, Result};
 

@@ -9,6 +9,7 @@ use reqwest::Response;
 
 pub(crate) use self::broken::Breakage;
 pub(crate) use self::queue::{Errands, Purpose, enqueue};
+pub(crate) use self::verify::MOST_VERIFIED;
 use crate::fetch::Failure;
 
 /// A site that asks for a login, or turns robots away, is there all the same.

@@ -14,7 +14,7 @@ use crate::limits::{Class, Rate};
 use crate::links::Fields;
 use crate::{Caller, Code, Engine, Error, Result, Role};
 
-const MAX_A_REQUEST: usize = 100;
+pub(crate) const MOST_VERIFIED: usize = 100;
 const AT_ONCE: usize = 4;
 const PATIENCE: Duration = Duration::from_secs(60);
 /// So that nobody can use this server to flood or to scan another.
@@ -48,8 +48,8 @@ impl Engine {
         let is_required = self.terms(caller.workspace).await?.plan.limits.verify;
         let urls: HashSet<String> =
             links.iter().flat_map(|link| unverified(link, is_required)).map(|(_, url)| url.into()).collect();
-        if urls.len() > MAX_A_REQUEST {
-            let message = format!("a request verifies at most {MAX_A_REQUEST} destinations; send several");
+        if urls.len() > MOST_VERIFIED {
+            let message = format!("a request verifies at most {MOST_VERIFIED} destinations; send several");
             return Err(Error::new(Code::TooLarge, message));
         }
         if urls.is_empty() {

@@ -17,7 +17,7 @@ use crate::{Engine, Result, Time};
 /// A fold starts when this many clicks are waiting, or the oldest has waited this long.
 const FOLD_AT_CLICKS: i64 = 250_000;
 const FOLD_AT_AGE: Duration = Duration::from_secs(10);
-/// How long a folded batch stays, for live streams to read.
+/// How long a batch stays at least, for live streams to read.
 const KEEP_FOLDED: Duration = Duration::from_secs(3);
 const KEEP_FOR_WEBHOOKS: Duration = Duration::from_secs(3600);
 /// If the fold stands still for this long, all claims lapse.

@@ -89,7 +89,7 @@ impl Engine {
             }
         }
         self.reindex_links().await?;
-        self.store.writer.scrub(None).await?;
+        while !self.store.writer.scrub(None).await? {}
         let retire = move |engine: &Self, sql: &Sql| {
             // A process that has spoken for another key meanwhile may have sealed with it.
             let is_over = engine.other_keys(sql)? == others;

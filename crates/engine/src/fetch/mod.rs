@@ -17,7 +17,7 @@ use tokio::time::timeout;
 use url::Url;
 
 pub(crate) use self::guard::Guard;
-pub(crate) use self::operators::{AnyError, describe, operators_client, small_reply};
+pub(crate) use self::operators::{AnyError, describe, operators_client, small_body, small_reply};
 use self::pace::Pace;
 use self::resolver::GuardedResolver;
 pub(crate) use self::resolver::resolver;
@@ -82,6 +82,7 @@ pub(crate) struct Fetcher {
     pub guard: Guard,
     client: OnceCell<Client>,
     operators: OnceCell<Client>,
+    direct: OnceCell<Client>,
     pub pace: Pace,
 }
 
@@ -91,6 +92,7 @@ impl Fetcher {
             guard: Guard::new(config.fetch_networks.clone()),
             client: OnceCell::new(),
             operators: OnceCell::new(),
+            direct: OnceCell::new(),
             pace: Pace::default(),
         }
     }

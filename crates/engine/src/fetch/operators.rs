@@ -4,7 +4,7 @@ use std::error::Error;
 use std::time::Duration;
 
 use reqwest::redirect::Policy;
-use reqwest::{Client, RequestBuilder, StatusCode};
+use reqwest::{Client, RequestBuilder, Response, StatusCode};
 
 use crate::Engine;
 
@@ -15,6 +15,11 @@ pub(crate) type AnyError = Box<dyn Error + Send + Sync>;
 impl Engine {
     pub(crate) async fn operators_client(&self) -> Result<&Client, AnyError> {
         self.fetcher.operators.get_or_try_init(|| operators_client(Policy::default())).await
+    }
+
+    /// For requests that carry a secret, and so follow no redirect.
+    pub(crate) async fn direct_client(&self) -> Result<&Client, AnyError> {
+        self.fetcher.direct.get_or_try_init(|| operators_client(Policy::none())).await
     }
 }
 
@@ -32,14 +37,19 @@ pub(crate) async fn operators_client(redirects: Policy) -> Result<Client, AnyErr
 }
 
 pub(crate) async fn small_reply(request: RequestBuilder) -> Result<(StatusCode, Vec<u8>), AnyError> {
-    let (mut response, mut body) = (request.send().await?, Vec::new());
+    let response = request.send().await?;
+    Ok((response.status(), small_body(response).await?))
+}
+
+pub(crate) async fn small_body(mut response: Response) -> Result<Vec<u8>, AnyError> {
+    let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await? {
         body.extend(chunk);
         if body.len() > MAX_REPLY_BYTES {
             return Err("its reply is too large".into());
         }
     }
-    Ok((response.status(), body))
+    Ok(body)
 }
 
 /// The deepest cause, and never the URL, which may hold a key.

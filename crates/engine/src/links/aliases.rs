@@ -117,7 +117,7 @@ impl Engine {
                 "the link leads to this address, and would redirect to itself",
             ));
         }
-        self.take_slug(sql, record, &name)?;
+        self.take_slug(sql, record, &name, false)?;
         caller
             .creations
             .map(|rate| self.in_write(self.take(Class::Creations, caller.user, rate)))
@@ -160,7 +160,7 @@ impl Engine {
     /// For a link that was deleted. An alias that has gone to another link is given up, but its own slug cannot be.
     pub(super) fn take_slugs_back(&self, sql: &Sql, record: &mut Record) -> Result<()> {
         let own = record.names.primary();
-        self.take_slug(sql, record, own).map_err(|error| match error.code {
+        self.take_slug(sql, record, own, true).map_err(|error| match error.code {
             Code::SlugTaken => Error::new(
                 Code::SlugTaken,
                 format!("another link now has the slug `{}`; delete that one to restore this one", own.slug),
@@ -171,7 +171,7 @@ impl Engine {
             (0..record.names.all.len()).filter(|number| *number != record.names.primary).collect::<Vec<_>>()
         {
             let name = &record.names.all[number];
-            match if name.is_removed { Ok(()) } else { self.take_slug(sql, record, name) } {
+            match if name.is_removed { Ok(()) } else { self.take_slug(sql, record, name, true) } {
                 Err(error) if error.code == Code::SlugTaken => record.names.all[number].is_removed = true,
                 taken => taken?,
             }
@@ -179,18 +179,14 @@ impl Engine {
         Ok(())
     }
 
-    fn take_slug(
-        &self,
-        sql: &Sql,
-        record: &Record,
-        LinkName { place, slug, is_custom, .. }: &LinkName,
-    ) -> Result<()> {
-        let grant = Namespace::load(self, sql, place.id, [slug.as_str()].into_iter())?.grant(
-            slug,
-            *is_custom,
-            record.workspace,
-            record.id,
-        )?;
+    /// One that `is_old` comes back even if its workspace has another that differs only in case.
+    fn take_slug(&self, sql: &Sql, record: &Record, name: &LinkName, is_old: bool) -> Result<()> {
+        let LinkName { place, slug, is_custom, .. } = name;
+        let mut namespace = Namespace::load(self, sql, place.id, [slug.as_str()].into_iter())?;
+        let grant = match is_old {
+            true => namespace.adopt(name, record.workspace, record.id)?,
+            false => namespace.grant(slug, *is_custom, record.workspace, record.id)?,
+        };
         table::assign(sql, [(&grant, place.id, slug.as_str(), record.workspace, record.id)].into_iter())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use brevi_sql::{Sql, Value, values};
+use brevi_sql::{Sql, values};
 
 use super::record::Record;
 use super::{Slugs, search};
@@ -75,15 +75,6 @@ impl Engine {
             self.forget_slugs(self.write(erase).await?).await;
         }
         Ok(())
-    }
-
-    pub(super) fn records(&self, sql: &Sql, ids: &[LinkId]) -> Result<Vec<Record>> {
-        Record::load_any(
-            sql,
-            &self.codec,
-            "id = ANY($1)",
-            &Vec::from_iter(ids.iter().copied().map(Value::from)),
-        )
     }
 
     /// Returns the slugs that caches have to forget.

@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 use super::record::Record;
 use super::{Fields, LinkNames, LinkPatch, Options};
 use crate::clock::Moment;
+use crate::destinations::Destination;
 use crate::ids::LinkId;
 use crate::{Code, Engine, Error, Result, Time};
 
@@ -92,6 +93,10 @@ impl Engine {
         let missing =
             || Error::new(Code::NotFound, format!("the link has the versions 1 to {}", record.version));
         Ok(self.codec.decode_record(&replaced.ok_or_else(missing)?)?)
+    }
+
+    pub(super) fn first_url(&self, sql: &Sql, record: &Record) -> Result<Destination> {
+        Ok(self.version(sql, record, 1)?.fields.url)
     }
 
     pub(crate) fn show_version(&self, stored: &str) -> Result<Map<String, Value>> {

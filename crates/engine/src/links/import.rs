@@ -1,7 +1,9 @@
 //! Stores a batch of links from elsewhere, beside those that are already here.
 
+use std::collections::BTreeSet;
+
 use brevi_sql::{Sql, Value};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::create::Draft;
 use super::edit::Edit;
@@ -95,9 +97,13 @@ impl Engine {
             aliases: Vec::new(),
         };
         batch.quotas.add(caller.workspace, mode.pretended.unwrap_or(0) as i64);
-        let mut outcomes = Vec::new();
+        let (mut outcomes, mut met) = (Vec::new(), HashSet::default());
         for (link, twin) in links.iter().zip(batch.twins(links)?) {
             let outcome = match twin {
+                // An earlier row, by another of the link's slugs, may have changed it.
+                Some(record) if !met.insert(record.id) => {
+                    batch.reconcile(link, Record::load(sql, &self.codec, caller.workspace, record.id)?)
+                }
                 Some(record) => batch.reconcile(link, record),
                 None => batch.add(link),
             };
@@ -125,9 +131,10 @@ impl Batch<'_> {
         let unnamed = links.iter().filter(|link| link.names.is_empty());
         let marks =
             unnamed.map(|link| Value::from(engine.codec.fingerprint(workspace, link.fields.url.as_str())));
-        let condition = "custom_slug = 0 AND fingerprint = ANY($1)";
         let mut alike = HashMap::<_, Vec<_>>::default();
-        for record in Record::load_any(sql, &engine.codec, condition, &Vec::from_iter(marks))? {
+        let marks = Vec::from_iter(BTreeSet::from_iter(marks));
+        let found = Record::load_any(sql, &engine.codec, "fingerprint = ANY($1)", &marks)?;
+        for record in found.into_iter().filter(|record| !record.names.all[0].is_custom) {
             alike.entry(record.fields.url.as_str().to_owned()).or_default().push(record);
         }
         let by_destination = |link: &Incoming| {
@@ -137,17 +144,23 @@ impl Batch<'_> {
             };
             let here = alike.get(link.fields.url.as_str())?.iter();
             here.filter(|record| {
-                (record.workspace, record.names.primary().place.id) == (workspace, link.place.id)
+                (record.workspace, record.names.all[0].place.id) == (workspace, link.place.id)
             })
             // Another title is another link, unless it may have been given here.
             .filter(|record| !is_retitled(record) || record.version > 1)
             .min_by_key(|record| (is_retitled(record), record.fields.lifespan.deleted_at, record.id))
         };
+        let mut first_urls = HashMap::default();
+        for record in held.values().filter(|record| record.fields.lifespan.deleted_at.is_some()) {
+            first_urls.insert(record.id, engine.first_url(sql, record)?);
+        }
         let by_slug = |link: &Incoming| {
             link.names.iter().enumerate().find_map(|(index, name)| {
                 // A deleted link gives its slug up, and an alias proves nothing, unless it is this very link.
                 let is_live = |record: &Record| record.fields.lifespan.deleted_at.is_none();
-                held.get(&holder(name)?).filter(|record| index == 0 && is_live(record) || link.is(record))
+                let was_it = |record: &Record| first_urls.get(&record.id) == Some(&link.fields.url);
+                held.get(&holder(name)?)
+                    .filter(|record| index == 0 && is_live(record) || link.is(record) || was_it(record))
             })
         };
         let twin = |link: &Incoming| if link.names.is_empty() { by_destination(link) } else { by_slug(link) };

@@ -70,8 +70,8 @@ impl Engine {
                 places[&(workspace, draft.host.clone())].clone().ok_or_else(Error::unusable_domain)?;
             lists.admit_link(&draft.caller, &draft.fields, None)?;
             draft.slug.iter().try_for_each(|slug| lists.admit_slug(&draft.caller, slug.as_str()))?;
-            let is_plain = draft.slug.is_none() && draft.fields.is_plain();
-            let identity = is_plain.then(|| (workspace, place.id, draft.fields.url.as_str().to_owned()));
+            let identity =
+                draft.is_plain().then(|| (workspace, place.id, draft.fields.url.as_str().to_owned()));
             if let Some(record) = identity.as_ref().and_then(|identity| existing.get(identity)) {
                 untitled
                     .extend((draft.wants_title == Some(true)).then_some((record.id, Purpose::AskedTitle)));

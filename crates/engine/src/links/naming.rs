@@ -62,7 +62,7 @@ impl<'a> Namespace<'a> {
         Ok(grant)
     }
 
-    /// Grants an imported slug, which may differ only in case from another of the same workspace.
+    /// Grants an imported or restored slug, which may differ only in case from another of the same workspace.
     pub(super) fn adopt(&mut self, name: &LinkName, workspace: WorkspaceId, link: LinkId) -> Result<Grant> {
         let grant = self.offer(&name.slug, name.is_custom, workspace, link, false)?;
         // No code of this write may be like it.

@@ -57,12 +57,9 @@ pub struct QrQuery {
 type Colour = [u8; 3];
 
 fn colour(field: &str, text: &str) -> Result<Colour> {
-    let digits = text.trim_start_matches('#');
-    let number =
-        u32::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 6 && !digits.starts_with('+'));
-    let [_, colour @ ..] = number
-        .ok_or_else(|| Error::invalid(field, format!("{field} must be six hex digits, such as 1a2b3c")))?
-        .to_be_bytes();
+    let mut colour = [0; 3];
+    hex::decode_to_slice(text.trim_start_matches('#'), &mut colour)
+        .map_err(|_| Error::invalid(field, format!("{field} must be six hex digits, such as 1a2b3c")))?;
     Ok(colour)
 }
 

@@ -16,7 +16,7 @@ use crate::error::damaged;
 use crate::ids::{LinkId, UserId, WorkspaceId};
 use crate::resolve::{LinkRow, Stored};
 use crate::store::Codec;
-use crate::{Code, Error, Result, Time};
+use crate::{Code, Engine, Error, Result, Time};
 
 /// The columns in the order that [`Record::read`] and [`Record::row`] use.
 const COLUMNS: &str = "id, workspace_id, slug, custom_slug, names, created_by, created_at, updated_at, version, \
@@ -240,6 +240,18 @@ impl Record {
                 options: Options::decode(codec, row.get(22)?)?,
             },
         })
+    }
+}
+
+impl Engine {
+    /// In no set order, and of any workspace.
+    pub(super) fn records(&self, sql: &Sql, ids: &[LinkId]) -> Result<Vec<Record>> {
+        Record::load_any(
+            sql,
+            &self.codec,
+            "id = ANY($1)",
+            &Vec::from_iter(ids.iter().copied().map(Value::from)),
+        )
     }
 }
 

@@ -111,6 +111,10 @@ impl Engine {
             _ => return Ok(Answer::NotFound),
         };
         let slug = slugs::from_path(path).unwrap_or_default();
+        let is_cached = |slug: &str| self.cache.targets.get(site.id, slug).is_some();
+        if !is_cached(&slug) && !slug.strip_suffix('+').is_some_and(is_cached) {
+            self.slow_a_guesser(visit).await;
+        }
         let (slug, wants_preview) = match slug.strip_suffix('+') {
             // An imported slug may itself end so. Out of touch, a preview is still given from the cache.
             Some(rest)
@@ -126,7 +130,6 @@ impl Engine {
         };
         let target = match self.tier_counts.note(Tier::Process, self.cache.targets.get(site.id, slug)) {
             None if !slug.is_empty() => {
-                self.slow_a_guesser(visit).await;
                 let found = Box::pin(self.promptly(self.find_target(site.id, slug))).await?;
                 found.is_none().then(|| self.note_miss(visit));
                 found

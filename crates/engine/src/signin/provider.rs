@@ -5,22 +5,25 @@ use std::io;
 use std::str::FromStr;
 use std::time::{Duration, Instant};
 
+use futures_util::TryFutureExt;
+use futures_util::future::BoxFuture;
 use openidconnect::core::{
     CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreProviderMetadata, CoreUserInfoClaims,
 };
 use openidconnect::{
-    AuthType, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet,
-    EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce, OAuth2TokenResponse, PkceCodeChallenge,
-    PkceCodeVerifier, RedirectUrl, RequestTokenError, Scope, TokenResponse,
+    AsyncHttpClient, AuthType, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet,
+    EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce, OAuth2TokenResponse,
+    PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, RequestTokenError, Scope, TokenResponse,
 };
 use parking_lot::Mutex;
 
 use crate::base_url::is_this_machine;
+use crate::fetch::{AnyError, small_body};
 use crate::{Code, Engine, Error, Result};
 
 /// Short, since the provider's keys come with it.
 const REDISCOVER_AFTER: Duration = Duration::from_secs(60);
-const MAX_REPLY_BYTES: usize = 1 << 20;
+const PATIENCE: Duration = Duration::from_secs(10);
 
 type Client = CoreClient<
     EndpointSet,
@@ -70,27 +73,24 @@ pub(super) struct Identity {
     pub email: Result<Option<String>>,
 }
 
-/// The operator named this provider, so it may be on a private network. No redirect is followed.
-async fn fetch(request: HttpRequest) -> io::Result<HttpResponse> {
-    let client = reqwest::Client::builder()
-        .no_proxy()
-        .redirect(reqwest::redirect::Policy::none())
-        .timeout(Duration::from_secs(10));
-    let client = crate::aside(move || Ok(client.build()))
-        .await
-        .map_err(io::Error::other)?
-        .map_err(io::Error::other)?;
-    let mut reply =
-        client.execute(request.try_into().map_err(io::Error::other)?).await.map_err(io::Error::other)?;
-    let mut response = HttpResponse::default();
-    (*response.status_mut(), *response.headers_mut()) = (reply.status(), reply.headers().clone());
-    while let Some(chunk) = reply.chunk().await.map_err(io::Error::other)? {
-        response.body_mut().extend(chunk);
-        if response.body().len() > MAX_REPLY_BYTES {
-            return Err(io::Error::other("the reply is too large"));
-        }
+/// The operator named it, so it may be on a private network.
+struct Provider(reqwest::Client);
+
+impl<'a> AsyncHttpClient<'a> for Provider {
+    type Error = io::Error;
+    type Future = BoxFuture<'a, io::Result<HttpResponse>>;
+
+    fn call(&'a self, request: HttpRequest) -> Self::Future {
+        let exchange = async {
+            let mut request = reqwest::Request::try_from(request)?;
+            *request.timeout_mut() = Some(PATIENCE);
+            let (reply, mut response) = (self.0.execute(request).await?, HttpResponse::default());
+            (*response.status_mut(), *response.headers_mut()) = (reply.status(), reply.headers().clone());
+            *response.body_mut() = small_body(reply).await?;
+            Ok::<_, AnyError>(response)
+        };
+        Box::pin(exchange.map_err(io::Error::other))
     }
-    Ok(response)
 }
 
 fn failed(error: impl std::error::Error) -> Error {
@@ -114,6 +114,10 @@ impl Engine {
             .ok_or_else(|| Error::new(Code::NotFound, "this instance has no OpenID Connect provider"))
     }
 
+    async fn provider(&self) -> Result<Provider> {
+        Ok(Provider(self.direct_client().await.map_err(|error| failed(io::Error::other(error)))?.clone()))
+    }
+
     async fn oidc_client(&self) -> Result<Client> {
         let config = self.oidc()?;
         if let Some((client, _)) =
@@ -121,6 +125,7 @@ impl Engine {
         {
             return Ok(client.clone());
         }
+        let fetch = self.provider().await?;
         let metadata =
             CoreProviderMetadata::discover_async(config.issuer.0.clone(), &fetch).await.map_err(failed)?;
         let takes_basic = metadata
@@ -161,6 +166,7 @@ impl Engine {
             .exchange_code(AuthorizationCode::new(code))
             .map_err(failed)?
             .set_pkce_verifier(PkceCodeVerifier::new(verifier));
+        let fetch = self.provider().await?;
         let tokens = exchange.request_async(&fetch).await.map_err(|error| match error {
             RequestTokenError::ServerResponse(refusal) => Error::new(
                 Code::Unauthorized,

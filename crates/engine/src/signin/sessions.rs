@@ -104,7 +104,7 @@ impl Engine {
             token,
             expires_in: JWT_LIFETIME.as_secs(),
             csrf_token: self.csrf_token(id),
-            user,
+            user: User::load(sql, user.id)?,
             cookie,
         })
     }

@@ -22,10 +22,12 @@ pub(super) struct Entrance {
 type Entered = (Option<Vec<LinkId>>, Option<Arc<Exclusions>>);
 
 impl Engine {
+    /// With `only`, the answer holds for that link alone.
     pub(super) fn entered_by(
         &self,
         sql: &Sql,
         workspace: WorkspaceId,
+        only: Option<LinkId>,
         entrance: Entrance,
     ) -> Result<Entered> {
         let mut links = match (&entrance.slug, &entrance.host) {
@@ -39,8 +41,8 @@ impl Engine {
         let mut exclusions = Exclusions::default();
         // Any other link has a single slug, on the main domain.
         sql.for_each(
-            "SELECT id, names FROM links WHERE workspace_id = $1 AND names IS NOT NULL",
-            &values![workspace],
+            "SELECT id, names FROM links WHERE workspace_id = $1 AND id BETWEEN $2 AND $3 AND names IS NOT NULL",
+            &values![workspace, only.unwrap_or(LinkId(0)), only.unwrap_or(LinkId(i64::MAX))],
             |row| {
                 let (link, names) = (row.get(0)?, LinkNames::decode(row.get(1)?)?);
                 let fits = Vec::from_iter(names.all.iter().map(|name| {

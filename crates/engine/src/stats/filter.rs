@@ -86,7 +86,7 @@ impl Engine {
             Some(id) => self
                 .find_link(caller, &id, Permission::ReadStats)
                 .await
-                .map(|(caller, link)| (caller, Some(vec![link])))?,
+                .map(|(caller, link)| (caller, Some(link)))?,
             None => (caller.clone(), None),
         };
         let workspace = caller.workspace;
@@ -101,9 +101,11 @@ impl Engine {
             let (named, exclusions) = engine.entered_by(
                 sql,
                 workspace,
+                link,
                 Entrance { slug: slug.map(|slug| slugs::nfc(&slug).into_owned()), host },
             )?;
-            let sets = [link, named, tagged].into_iter().flatten().map(HashSet::from_iter);
+            let sets =
+                [link.map(|link| vec![link]), named, tagged].into_iter().flatten().map(HashSet::from_iter);
             Ok((sets.reduce(|some, others| &some & &others).map_or(Links::All, Links::only), exclusions))
         });
         let ((links, exclusions), withheld) = (links.await?, self.withheld(&caller, 0).await?);

@@ -40,7 +40,7 @@ pub struct StatsQuery {
 pub struct Stats {
     #[serde(flatten)]
     pub figures: Figures,
-    /// The clicks past the plan's monthly allowance. Each breakdown has them as `withheld`. With a filter
+    /// The clicks past the plan's monthly allowance. Each breakdown but `slug` has them as `withheld`. With a filter
     /// by a dimension they are in no other figure, since it is not told which of them pass it.
     pub withheld: u64,
     pub tz: String,

@@ -71,7 +71,7 @@ impl Engine {
     ) -> Result<Stats> {
         let (caller, link) = self.guest(origin, token).await?;
         (query.filter.link, query.filter.tag) = (Some(link.to_string()), None);
-        let (locked, _) = self.secrecy(caller.workspace, link).await?;
+        let (locked, is_fetched) = self.secrecy(caller.workspace, link).await?;
         // UTM values are part of the destination.
         let is_hidden = |dimension: &str| locked && dimension.starts_with("utm_");
         if let Some(name) = query.filter.dimensions.keys().find(|name| is_hidden(name)) {
@@ -82,6 +82,9 @@ impl Engine {
         }
         let mut stats = self.stats(&caller, query).await?;
         stats.by.iter_mut().filter(|(name, _)| is_hidden(name)).for_each(|(_, rows)| rows.clear());
+        if locked && is_fetched {
+            stats.top_links.iter_mut().for_each(|link| link.title = None);
+        }
         Ok(stats)
     }
 

@@ -8,7 +8,7 @@ use super::Storage;
 use crate::{Code, Error, Result, aside};
 
 /// Copies every row, and compares the copy with its source before it is committed. The folder is left as
-/// it was. `report` hears of each table and its number of rows.
+/// it was, but for a migration that is due. `report` hears of each table and its number of rows.
 pub async fn copy_to_postgres(
     folder: &Path,
     url: PostgresUrl,

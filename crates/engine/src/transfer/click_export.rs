@@ -122,9 +122,11 @@ fn write(
         let Some(label) = labels.get(&alike[0].click.link) else { continue };
         for (index, found) in alike.iter().enumerate() {
             let values = Dimension::shown().map(|dimension| found.value(dimension).into());
-            let cells = facts(&found.click, index, label.names.marked(found.value(Dimension::Alias)))
-                .into_iter()
-                .chain(values);
+            // A removed alias leads nowhere, or to another link, so an import would lose its clicks.
+            let name =
+                Some(label.names.marked(found.value(Dimension::Alias))).filter(|name| !name.is_removed);
+            let cells =
+                facts(&found.click, index, name.unwrap_or(label.names.primary())).into_iter().chain(values);
             if format == Format::Csv {
                 cells.into_iter().try_for_each(|cell| csv.write_field(guard(&cell).as_bytes()))?;
                 csv.write_record(None::<&[u8]>)?;

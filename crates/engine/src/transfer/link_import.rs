@@ -12,12 +12,13 @@ use super::report::{Column, Problem, Sample};
 use super::sheet::Row;
 use super::sources::{self, Source, Supply};
 use super::{Field, LinkImportOptions, LinkImportReport};
+use crate::checks::MOST_VERIFIED;
 use crate::links::{Arrival, Fate, Incoming, LinkName, Mode};
 use crate::slugs::Slug;
 use crate::{Caller, Engine, Error, Permission, Result, Role};
 
 /// Other writes wait for one batch at most. Smaller ones write the same index pages more often.
-const ROWS_A_BATCH: usize = 10_000;
+const ROWS_A_BATCH: usize = 8000;
 const BYTES_A_BATCH: usize = 4 << 20;
 const SAMPLES: usize = 10;
 
@@ -30,10 +31,13 @@ struct Import<'a, W> {
     caller: &'a Caller,
     options: &'a LinkImportOptions,
     runtime: Handle,
+    /// A fetch could use up a one-time link, so only a plan can ask for one.
+    verifies: bool,
     places: Places<'a>,
     history: History,
-    /// Each with its line and its key in the history.
-    pending: Vec<((u64, u64), Incoming)>,
+    pending: Vec<Incoming>,
+    /// The line of each of those, and its key in the history.
+    pending_rows: Vec<(u64, u64)>,
     pending_bytes: usize,
     problems: Vec<Problem>,
     report: LinkImportReport,
@@ -49,6 +53,7 @@ impl Engine {
         watcher: impl Watcher,
     ) -> Result<LinkImportReport> {
         caller.require(Permission::ChangeLinks)?;
+        let verifies = caller.role != Role::Admin && self.terms(caller.workspace).await?.plan.limits.verify;
         let (engine, caller, runtime) = (self.clone(), caller.for_many_changes(), Handle::current());
         crate::aside(move || {
             let mut import = Import {
@@ -57,8 +62,10 @@ impl Engine {
                 caller: &caller,
                 options: &options,
                 runtime,
+                verifies,
                 history: History::default(),
                 pending: Vec::new(),
+                pending_rows: Vec::new(),
                 pending_bytes: 0,
                 problems: Vec::new(),
                 report: LinkImportReport::default(),
@@ -225,7 +232,14 @@ impl<W: Watcher> Import<'_, W> {
                 clicks: row.total,
             });
         }
-        self.pending.push(((line, keys[0]), link));
+        let destinations = |link: &Incoming| link.fields.destinations().count();
+        if self.verifies
+            && self.pending.iter().chain([&link]).map(destinations).sum::<usize>() > MOST_VERIFIED
+        {
+            self.store()?;
+        }
+        self.pending.push(link);
+        self.pending_rows.push((line, keys[0]));
         Ok(())
     }
 
@@ -247,8 +261,8 @@ impl<W: Watcher> Import<'_, W> {
 
     fn store(&mut self) -> Result<()> {
         let slug = |link: &Incoming| link.names.first().map(|name| name.slug.clone()).unwrap_or_default();
-        let pending = std::mem::take(&mut self.pending).into_iter();
-        let (rows, links): (Vec<_>, Vec<_>) = pending.map(|(row, link)| ((row, slug(&link)), link)).unzip();
+        let links = std::mem::take(&mut self.pending);
+        let rows = Vec::from_iter(self.pending_rows.drain(..).zip(links.iter().map(slug)));
         for (((line, key), slug), outcome) in rows.into_iter().zip(self.runtime.block_on(self.send(links))?) {
             match outcome {
                 Ok(Arrival { fate, link, losses, .. }) => {
@@ -269,26 +283,23 @@ impl<W: Watcher> Import<'_, W> {
         (self.watcher)(&self.report, &problems)
     }
 
-    async fn send(&self, links: Vec<Incoming>) -> Result<Vec<Result<Arrival>>> {
+    async fn send(&self, mut links: Vec<Incoming>) -> Result<Vec<Result<Arrival>>> {
         let (engine, caller) = (self.engine, self.caller.clone());
         engine.recheck(&caller, Permission::ChangeLinks).await?;
-        // A fetch could use up a one-time link, so only a plan can ask for one.
         let fields = Vec::from_iter(links.iter().map(|link| (&link.fields, None)));
-        let verdicts =
-            match caller.role != Role::Admin && engine.terms(caller.workspace).await?.plan.limits.verify {
-                true => engine.vet(&caller, &fields).await?,
-                false => engine.screen(&caller, &fields).await?,
-            };
-        let passed = Vec::from_iter(
-            links.into_iter().zip(&verdicts).filter_map(|(link, verdict)| verdict.is_ok().then_some(link)),
-        );
+        let verdicts = match self.verifies {
+            true => engine.vet(&caller, &fields).await?,
+            false => engine.screen(&caller, &fields).await?,
+        };
+        let mut passes = verdicts.iter().map(Result::is_ok);
+        links.retain(|_| passes.next() == Some(true));
         let is_dry = self.options.file.dry_run;
         let mode = Mode {
             updates: self.options.update,
             pretended: is_dry.then(|| self.report.added - self.places.roots_added),
         };
         let job =
-            move |engine: &Engine, sql: &brevi_sql::Sql| engine.import_batch(sql, &caller, &passed, mode);
+            move |engine: &Engine, sql: &brevi_sql::Sql| engine.import_batch(sql, &caller, &links, mode);
         let mut arrivals = if is_dry { engine.read(job).await? } else { engine.write(job).await? };
         if !is_dry {
             engine

@@ -16,7 +16,7 @@ use self::url::Connection;
 pub use self::url::ValkeyUrl;
 use crate::Engine;
 use crate::health::Latency;
-use crate::upkeep::Outage;
+use crate::outage::Outage;
 
 /// A slower call is given up, and so is the connection.
 const CALL_PATIENCE: Duration = Duration::from_millis(500);

@@ -33,13 +33,18 @@ impl Engine {
         .await
     }
 
-    /// Renames a workspace that is named after an address which is being erased.
-    pub(crate) fn unname_after(&self, sql: &Sql, workspace: WorkspaceId, email: &str) -> Result<()> {
-        let (name, stem) = (Workspace::load(sql, workspace, None)?.name, stem(email));
+    /// Renames a workspace that was made for a user who is being erased, and named after their address.
+    pub(crate) fn unname_after(&self, sql: &Sql, workspace: WorkspaceId, user: &User) -> Result<()> {
+        let (name, stem) = (Workspace::load(sql, workspace, None)?.name, stem(&user.email));
         let is_generated = name
             .strip_prefix(&stem)
             .is_some_and(|rest| rest.is_empty() || rest.len() == 7 && rest.starts_with('-'));
-        if is_generated && workspace != WorkspaceId::DEFAULT {
+        let founder =
+            "SELECT user_id FROM changes WHERE workspace_id = $1 AND kind = $2 ORDER BY position LIMIT 1";
+        if is_generated
+            && !workspace.is_instances_own()
+            && sql.value(founder, &values![workspace, Kind::MemberAdded])? == Some(user.id)
+        {
             sql.execute(
                 "UPDATE workspaces SET name = $2 WHERE id = $1",
                 &values![workspace, name_after(sql, "workspace")?.as_str()],

@@ -89,11 +89,7 @@ impl Engine {
         self.change_once(caller, request, |engine, sql, caller, UserInvitation { email, role, plan }| {
             let (email, plan) = (email::parse(&email)?, plan.as_deref().unwrap_or(plans::UNLIMITED));
             plans::check(sql, plan)?;
-            if users::lookup(sql, &email)?.is_some() {
-                return Err(
-                    Error::new(Code::Conflict, "this address has an account already").in_field("email")
-                );
-            }
+            users::check_free(sql, &email)?;
             engine.invite(sql, caller, email, None, Some((role.unwrap_or(Role::User), plan)))
         })
         .await

@@ -44,12 +44,12 @@ fn check_free(sql: &Sql, name: &str) -> Result<()> {
 }
 
 fn spare_default(workspace: WorkspaceId) -> Result<()> {
-    match workspace {
-        WorkspaceId::DEFAULT | WorkspaceId::ANONYMOUS => Err(Error::new(
+    match workspace.is_instances_own() {
+        true => Err(Error::new(
             Code::Conflict,
             "this workspace is the instance's own, and cannot be renamed or erased",
         )),
-        _ => Ok(()),
+        false => Ok(()),
     }
 }
 
@@ -140,6 +140,7 @@ impl Engine {
     /// Erases a workspace whose links are all deleted.
     pub async fn erase_workspace(self: &Arc<Self>, caller: &Caller) -> Result<()> {
         caller.require(Permission::ManageWorkspace)?;
+        self.pin_allowance(caller.workspace).await?;
         self.change(caller, "erase workspace", |engine, sql, caller, _| {
             spare_default(caller.workspace)?;
             if Workspace::load(sql, caller.workspace, None)?.links > 0 {

@@ -1,4 +1,4 @@
-//! Who is in a workspace. Every one but `default` always has an owner.
+//! Who is in a workspace. Every one but the instance's own always has an owner.
 
 use std::sync::Arc;
 
@@ -105,7 +105,8 @@ impl Engine {
 
     /// Anyone may remove themselves. The member's links stay, and their keys for the workspace go.
     pub async fn remove_member(self: &Arc<Self>, caller: &Caller, user: &str) -> Result<()> {
-        let is_leaving = UserId::parse(user) == caller.user;
+        let who = user.to_owned();
+        let is_leaving = self.read(move |_, sql| users::lookup(sql, &who)).await? == caller.user;
         caller.require(if is_leaving { Permission::ManageAccount } else { Permission::ManageWorkspace })?;
         self.change(caller, ("remove member", user.to_owned()), |engine, sql, caller, (_, who)| {
             engine.unseat(

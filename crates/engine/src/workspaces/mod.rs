@@ -29,7 +29,7 @@ pub struct Workspace {
     pub(crate) name: String,
     /// Those that are not deleted.
     links: i64,
-    /// The owner whose plan it has. Null for `default`, which has the plan `unlimited`.
+    /// The owner whose plan it has. Null for `default`, which has the plan `unlimited`, and for `(anonymous)`.
     sponsor_id: Option<UserId>,
     created_at: Moment,
     /// The caller's, if they are a member.

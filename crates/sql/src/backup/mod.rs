@@ -4,7 +4,7 @@
 //! name and version, and then each table of that version: its name, its values row by row, and an end mark.
 
 mod restore;
-mod wire;
+pub(crate) mod wire;
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};

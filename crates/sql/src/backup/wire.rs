@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use crate::{Held, Value};
 
 /// `None` is the end of a table.
-pub(super) fn write(out: &mut impl Write, value: Option<Value<'_>>) -> io::Result<()> {
+pub(crate) fn write(out: &mut impl Write, value: Option<Value<'_>>) -> io::Result<()> {
     let (kind, number, bytes) = match value {
         None => return out.write_all(&[0]),
         Some(Value::Null) => return out.write_all(&[1]),

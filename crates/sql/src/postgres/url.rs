@@ -39,23 +39,28 @@ impl FromStr for PostgresUrl {
         }
         // tokio-postgres knows neither `sslrootcert` nor the verifying modes, so both are taken out.
         let (server, query) = url.split_once('?').unwrap_or((url, ""));
-        let (mut mode, mut root_file, mut rest) = ("prefer", None, Vec::new());
+        let (mut mode, mut root_file, mut rest) = (None, None, Vec::new());
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             match pair.split_once('=') {
-                Some(("sslmode", value)) => mode = value,
-                Some(("sslrootcert", "system")) => mode = "verify-full",
+                Some(("sslmode", value)) => mode = Some(value),
                 Some(("sslrootcert", value)) => {
                     root_file = Some(percent_decode_str(value).decode_utf8_lossy())
                 }
                 _ => rest.push(pair),
             }
         }
-        let (ssl_mode, check) = match mode {
+        // Any public authority vouches for anyone, so its word means nothing without the name.
+        let is_public = root_file.take_if(|file| file == "system").is_some();
+        let (ssl_mode, check) = match mode.unwrap_or(if is_public { "verify-full" } else { "prefer" }) {
+            "verify-full" => (SslMode::Require, Check::IssuerAndName),
+            _ if is_public => return Err("sslrootcert=system needs sslmode=verify-full".into()),
+            "verify-ca" if root_file.is_none() => {
+                return Err("sslmode=verify-ca needs a file as sslrootcert".into());
+            }
             "disable" => (SslMode::Disable, Check::Nothing),
             "allow" | "prefer" => (SslMode::Prefer, Check::Nothing),
             "require" if root_file.is_none() => (SslMode::Require, Check::Nothing),
             "require" | "verify-ca" => (SslMode::Require, Check::Issuer),
-            "verify-full" => (SslMode::Require, Check::IssuerAndName),
             _ => return Err("sslmode must be disable, prefer, require, verify-ca or verify-full".into()),
         };
         let hosts = by_host(server);

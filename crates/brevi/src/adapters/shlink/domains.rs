@@ -1,5 +1,6 @@
 //! Domains. Brevi has one destination for all that is not found, where Shlink has two.
 
+use axum::response::Response;
 use brevi_engine::{ClickFilter, Paging};
 use serde_json::{Map, Value, json};
 
@@ -44,7 +45,7 @@ impl Call<'_> {
         Ok(json!({"domains": {"data": data, "defaultRedirects": redirects(&Value::Null)}}))
     }
 
-    pub(super) async fn domain_visits(&self, host: &str) -> Result<Value> {
+    pub(super) async fn domain_visits(&self, host: &str) -> Result<Response> {
         let domain = self.find_domain(host).await?["host"].as_str().map(Into::into);
         self.visits(ClickFilter { domain, ..self.click_filter()? }).await
     }

@@ -139,7 +139,7 @@ impl Call<'_> {
                     && matches!(link.status, Status::Active | Status::Scheduled)
             };
             if let Some(link) = links_to(self.engine, &self.caller, new.domain.as_deref(), &new.url)
-                .await
+                .await?
                 .iter()
                 .rfind(is_same)
             {
@@ -164,6 +164,8 @@ impl Call<'_> {
     }
 
     pub(super) async fn set_rules(&self, link: &Link) -> Result<Value> {
+        // Rules that a client cannot see are not its to replace.
+        rules(link)?;
         let theirs = self.body["redirectRules"]
             .as_array()
             .ok_or_else(|| Error::invalid("rules", "redirectRules must be a list"))?;

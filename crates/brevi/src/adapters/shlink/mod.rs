@@ -21,8 +21,8 @@ use serde_json::{Value, json};
 use self::problem::Problem;
 use super::Parameters;
 use crate::app::App;
-use crate::rest::auth;
-use crate::rest::body::{self, MAX_LINK_BYTES};
+use crate::rest::body::{self, Budget, MAX_LINK_BYTES};
+use crate::rest::{auth, parse};
 
 /// Clients turn features on by it.
 const VERSION: &str = "5.0.0";
@@ -31,6 +31,7 @@ type Result<T> = std::result::Result<T, Problem>;
 
 struct Call<'a> {
     engine: &'a Arc<Engine>,
+    budget: &'a Budget,
     caller: Caller,
     given: Parameters,
     body: Value,
@@ -76,7 +77,7 @@ async fn route(app: &App, request: Request) -> Result<Response> {
         .map_or(header(ACCEPT.as_str()).is_some_and(|kinds| kinds.starts_with("text/plain")), |format| {
             format == "txt"
         });
-    let call = Call { engine: &app.engine, caller, given, body };
+    let call = Call { engine: &app.engine, budget: &app.budget, caller, given, body };
     let made = |link: Value| {
         if wants_text {
             link["shortUrl"].as_str().unwrap_or_default().to_owned().into_response()
@@ -96,7 +97,7 @@ async fn route(app: &App, request: Request) -> Result<Response> {
                 .map(made);
         }
         ("GET", ["short-urls", slug @ .., "visits"]) if !slug.is_empty() => {
-            call.link_visits(&call.link(slug).await?).await?
+            return call.link_visits(&call.link(slug).await?).await;
         }
         ("DELETE", ["short-urls", slug @ .., "visits"]) if !slug.is_empty() => {
             call.erase_visits(&call.link(slug).await?).await?
@@ -111,17 +112,17 @@ async fn route(app: &App, request: Request) -> Result<Response> {
         ("PATCH", ["short-urls", slug @ ..]) => call.edit_link(&call.link(slug).await?).await?,
         ("DELETE", ["short-urls", slug @ ..]) => call.delete_link(&call.link(slug).await?).await?,
         ("GET", ["visits"]) => call.overview().await?,
-        ("GET", ["visits", "non-orphan"]) => call.visits(call.click_filter()?).await?,
+        ("GET", ["visits", "non-orphan"]) => return call.visits(call.click_filter()?).await,
         // Brevi counts unknown slugs, but keeps no visit to one.
         ("GET", ["visits", "orphan"]) => json!({"visits": call.page(1)?.of(0, Vec::new())}),
         ("DELETE", ["visits", "orphan"]) => json!({"deletedVisits": 0}),
         ("GET", ["tags"]) => call.list_tags(false).await?,
         ("GET", ["tags", "stats"]) => call.list_tags(true).await?,
-        ("GET", ["tags", tag, "visits"]) => call.tag_visits(tag).await?,
+        ("GET", ["tags", tag, "visits"]) => return call.tag_visits(tag).await,
         ("PUT", ["tags"]) => call.rename_tag().await?,
         ("DELETE", ["tags"]) => call.delete_tags().await?,
         ("GET", ["domains"]) => call.list_domains().await?,
-        ("GET", ["domains", domain, "visits"]) => call.domain_visits(domain).await?,
+        ("GET", ["domains", domain, "visits"]) => return call.domain_visits(domain).await,
         ("PATCH", ["domains", "redirects"]) => call.set_redirects().await?,
         ("GET", ["mercure-info"]) => {
             return Err(Problem::new(501, "mercure-not-configured", "this server has no Mercure hub"));
@@ -132,11 +133,8 @@ async fn route(app: &App, request: Request) -> Result<Response> {
 }
 
 fn health(app: &App) -> Response {
-    let (status, word) = if app.engine.is_in_touch() {
-        (StatusCode::OK, "pass")
-    } else {
-        (StatusCode::SERVICE_UNAVAILABLE, "fail")
-    };
+    let (status, word) =
+        if app.takes_calls() { (StatusCode::OK, "pass") } else { (StatusCode::SERVICE_UNAVAILABLE, "fail") };
     let home = app.engine.admin_url().as_str();
     let body = json!({"status": word, "version": VERSION, "links": {"about": home, "project": home}});
     (status, [(CONTENT_TYPE, "application/health+json")], body.to_string()).into_response()
@@ -153,12 +151,15 @@ impl Page {
         (self.number - 1).saturating_mul(self.size)
     }
 
-    fn of(&self, total: usize, items: Vec<Value>) -> Value {
-        let pages = json!({
+    fn numbers(&self, total: usize, shown: usize) -> Value {
+        json!({
             "currentPage": self.number, "pagesCount": total.div_ceil(self.size).max(1), "itemsPerPage": self.size,
-            "itemsInCurrentPage": items.len(), "totalItems": total,
-        });
-        json!({"data": items, "pagination": pages})
+            "itemsInCurrentPage": shown, "totalItems": total,
+        })
+    }
+
+    fn of(&self, total: usize, items: Vec<Value>) -> Value {
+        json!({"pagination": self.numbers(total, items.len()), "data": items})
     }
 }
 
@@ -194,8 +195,7 @@ impl Call<'_> {
 
 /// Reads one of the engine's requests from its JSON.
 fn request<T: serde::de::DeserializeOwned>(json: Value) -> Result<T> {
-    Ok(serde_path_to_error::deserialize(json)
-        .map_err(|error| Error::invalid(error.path().to_string(), error.to_string()))?)
+    Ok(serde_path_to_error::deserialize(json).map_err(|error| parse::in_field(&error))?)
 }
 
 fn show_time(time: Timestamp) -> String {

@@ -1,5 +1,6 @@
 //! Tags.
 
+use axum::response::Response;
 use brevi_engine::{ClickFilter, Error, Paging, Tag};
 use serde_json::{Value, json};
 
@@ -79,7 +80,7 @@ impl Call<'_> {
         Ok(json!({"tags": page.of(tags.len(), items)}))
     }
 
-    pub(super) async fn tag_visits(&self, tag: &str) -> Result<Value> {
+    pub(super) async fn tag_visits(&self, tag: &str) -> Result<Response> {
         self.require_tag(tag).await?;
         self.visits(ClickFilter { tag: Some(tag.into()), ..self.click_filter()? }).await
     }

@@ -1,6 +1,10 @@
 //! Visits. Brevi keeps no user agent, so none has one.
 
+use std::iter::repeat_n;
+
+use axum::response::{IntoResponse, Response};
 use brevi_engine::{ClickFilter, ClickQuery, ClickView, Error, Link};
+use hyper::header::CONTENT_TYPE;
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
@@ -36,7 +40,8 @@ impl Call<'_> {
         Ok(ClickFilter { from, to, domain: self.domain().map(Into::into), ..ClickFilter::default() })
     }
 
-    pub(super) async fn visits(&self, filter: ClickFilter) -> Result<Value> {
+    /// A page is long, so it is kept as text, which is a fifth of the size of values.
+    pub(super) async fn visits(&self, filter: ClickFilter) -> Result<Response> {
         let (page, has_bots) = (self.page(MAX_VISITS)?, self.given.get("excludeBots") != Some("true"));
         if page.skip() >= MAX_VISITS {
             return Err(Error::invalid(
@@ -45,6 +50,7 @@ impl Call<'_> {
             )
             .into());
         }
+        let _turn = self.budget.large_jobs.acquire().await;
         let [people, bots] = clicks(self.engine, &self.caller, filter.clone()).await?;
         let scheme = if self.engine.base_url().is_https() { "https" } else { "http" };
         let (mut items, mut skip, mut cursor) = (Vec::new(), page.skip(), None);
@@ -54,15 +60,19 @@ impl Call<'_> {
             for click in found.items.iter().filter(|click| has_bots || !click.bot) {
                 let count = (click.count as usize).saturating_sub(skip).min(page.size - items.len());
                 skip = skip.saturating_sub(click.count as usize);
-                items.extend((0..count).map(|_| show(click, scheme)));
+                if count > 0 {
+                    items.extend(repeat_n(show(click, scheme).to_string(), count));
+                }
             }
             let Some(next) = found.next_cursor else { break };
             cursor = Some(next);
         }
-        Ok(json!({"visits": page.of((people + if has_bots { bots } else { 0 }) as usize, items)}))
+        let numbers = page.numbers((people + if has_bots { bots } else { 0 }) as usize, items.len());
+        let body = format!(r#"{{"visits":{{"data":[{}],"pagination":{numbers}}}}}"#, items.join(","));
+        Ok(([(CONTENT_TYPE, "application/json")], body).into_response())
     }
 
-    pub(super) async fn link_visits(&self, link: &Link) -> Result<Value> {
+    pub(super) async fn link_visits(&self, link: &Link) -> Result<Response> {
         self.visits(ClickFilter { link: Some(link.id.clone()), domain: None, ..self.click_filter()? }).await
     }
 

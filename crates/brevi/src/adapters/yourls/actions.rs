@@ -133,11 +133,13 @@ impl Call<'_> {
         let is_open = |link: &Link| {
             link.status == Status::Active
                 && !link.has_password
+                && link.reuse
+                && link.expires_at.is_none()
                 && link.max_clicks.is_none()
                 && link.rules.is_empty()
         };
         let known =
-            if slug.is_none() { links_to(self.engine, self.caller, None, url).await } else { Vec::new() };
+            if slug.is_none() { links_to(self.engine, self.caller, None, url).await? } else { Vec::new() };
         let request = NewLink {
             url: url.into(),
             slug: slug.map(Into::into),

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use axum::response::{IntoResponse, Response};
 use hyper::StatusCode;
-use hyper::header::{CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
+use hyper::header::CONTENT_TYPE;
 use serde::{Serialize, Serializer};
 
 use crate::adapters::Parameters;
@@ -107,11 +107,9 @@ impl Reply {
             ),
             _ => (self.status, "text/plain", self.simple),
         };
-        let guards = [(CACHE_CONTROL, "no-store"), (X_CONTENT_TYPE_OPTIONS, "nosniff")];
         (
             StatusCode::from_u16(status).unwrap_or_default(),
             [(CONTENT_TYPE, format!("{kind}; charset=utf-8"))],
-            guards,
             body,
         )
             .into_response()

@@ -52,7 +52,18 @@ mod prelude {
 
 /// A line for each path.
 macro_rules! paths {
-    ($($($module:ident::$handler:ident),+;)*) => { OpenApiRouter::new()$(.routes(routes!($($module::$handler),+)))* };
+    ($($($module:ident::$handler:ident),+;)*) => {{
+        let router = OpenApiRouter::new();
+        $(let router = {
+            // Inlined, they make one function of over a megabyte, which takes minutes to optimise.
+            #[inline(never)]
+            fn add(router: OpenApiRouter<Arc<App>>) -> OpenApiRouter<Arc<App>> {
+                router.routes(routes!($($module::$handler),+))
+            }
+            add(router)
+        };)*
+        router
+    }};
 }
 
 pub fn all() -> OpenApiRouter<Arc<App>> {

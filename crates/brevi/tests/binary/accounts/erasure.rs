@@ -66,7 +66,7 @@ fn an_erased_account_takes_its_own_links_and_leaves_shared_ones(store: Store) {
     });
     erase("not the password").refusal(403, "FORBIDDEN");
     erase(PASSWORD).refusal(409, "CONFLICT");
-    assert_eq!(guest.send("DELETE", &format!("{MEMBERS}/{}", user_id(&guest)), "").status, 204);
+    assert_eq!(guest.send("DELETE", &format!("{MEMBERS}/{}", email("guest")), "").status, 204);
     assert_eq!(erase(PASSWORD).status, 204);
 
     let stored = everything(&site);
@@ -80,4 +80,31 @@ fn an_erased_account_takes_its_own_links_and_leaves_shared_ones(store: Store) {
     let totals = site.api.get("/api/v1/admin/totals").json(200);
     assert_eq!([&totals["users"], &totals["workspaces"], &totals["links"]], [2, 2, 1]);
     site.user("hush").post(LINKS, &json!({"url": "example.com", "slug": "s0"})).refusal(409, "SLUG_TAKEN");
+}
+
+#[test]
+fn an_erased_account_leaves_alone_the_workspaces_that_were_not_made_for_it() {
+    let site = Site::start(Store::sqlite());
+    let team = site.person("ann", &[]);
+    team.send("PATCH", "/api/v1/workspace", r#"{"name": "acme-events"}"#).json(200);
+    site.api.send("PUT", "/api/v1/admin/anonymous", r#"{"enabled": true}"#).json(200);
+    let anonymous = site.api.with("x-workspace", "wsp_0000000000000002");
+    for (host, guest) in [(&team, "acme"), (&anonymous, "moderator")] {
+        let name = || host.get("/api/v1/workspace").json(200)["name"].clone();
+        let (before, guest) = (name(), site.join(host, guest, "viewer"));
+        assert_eq!(guest.post("/api/v1/me/erase", &json!({"password": PASSWORD})).status, 204);
+        assert_eq!(name(), before);
+    }
+}
+
+#[test]
+fn what_a_long_read_keeps_in_sqlites_log_is_removed_when_it_ends() {
+    let site = Site::start(Store::sqlite());
+    let link = site.create(json!({"url": "https://example.com/hush"}));
+    let reader = rusqlite::Connection::open(site.instance.folder().join("brevi-data/links.db")).unwrap();
+    reader.execute_batch("BEGIN; SELECT count(*) FROM links").unwrap();
+    assert_eq!(site.api.send("POST", &format!("{}/erase", path(&link)), "").status, 204);
+    assert_eq!(reader.query_one("SELECT count(*) FROM links", [], |row| row.get::<_, i64>(0)), Ok(1));
+    drop(reader);
+    wait_until("the sweep", || !everything(&site).contains("hush"));
 }

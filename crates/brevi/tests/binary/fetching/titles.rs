@@ -36,6 +36,14 @@ fn a_title_is_fetched_on_request_or_by_the_setting_and_never_replaces_ones_own(s
     wait_until("the new title", || title_of(site, &asked) == "Page /c");
     assert!(public.asked("/no").is_empty());
     assert_eq!((ask(&unasked), &*title_of(site, &unasked)), (202, "Page /no"));
+
+    // A fetched title tells of the destination, which a password hides.
+    let share = site.api.send("POST", &format!("{}/share", path(&unasked)), "").json(200);
+    let shared = format!("/api/v1/shared/{}/stats", token_in(text(&share, "url")));
+    site.follow(&unasked);
+    wait_until("its click", || site.visitor.get(&shared).text.contains("Page /no"));
+    site.patch(&unasked, json!({"password": "secret"})).json(200);
+    assert_eq!(site.visitor.get(&shared).json(200)["top_links"][0]["title"], Value::Null);
 }
 
 #[test]

@@ -57,6 +57,12 @@ fn a_destination_is_verified_only_when_someone_asks(store: Store) {
         .refusal(400, "DESTINATION_UNREACHABLE");
     let hers = ann.post(LINKS, &json!({"url": web.url("/200")})).json(201);
     assert_eq!(ann.send("PATCH", &path(&hers), json!({"url": web.url("/500")}).to_string()).status, 400);
+    let file = String::from_iter((0..101).map(|n| web.url_on(&format!("h{n}"), "/200") + "\n"));
+    let started = ann.send("POST", "/api/v1/imports", file);
+    let job = wait_for("the import", || {
+        Some(ann.get(started.header("location")).json(200)).filter(|job| job["state"] != "running")
+    });
+    assert_eq!(job["report"]["added"], 101, "{job}");
 }
 
 #[test]

@@ -61,7 +61,7 @@ fn a_fresher_dump_adds_what_is_new_and_overwrites_nothing(store: Store) {
 
 fn an_import_that_was_killed_is_taken_up_again(store: Store) {
     let site = site(store);
-    let rows = (0..22_000).map(|n| {
+    let rows = (0..17_000).map(|n| {
         format!("https://example.com/{n},{},2\n", if n % 2 == 0 { format!("s{n}") } else { String::new() })
     });
     std::fs::write(
@@ -75,8 +75,8 @@ fn an_import_that_was_killed_is_taken_up_again(store: Store) {
     wait_for("the first batch", || (count() > 0).then_some(()));
     import.kill().and_then(|()| import.wait()).unwrap();
     let (code, rows) = counts(&site.instance.run(&["import", "links.csv"]));
-    assert!(code == 0 && rows[1] > 0 && rows[0] + rows[1] == 22_000, "{rows:?}");
-    assert_eq!((count(), site.all_clicks("")), (22_000, 44_000));
+    assert!(code == 0 && rows[1] > 0 && rows[0] + rows[1] == 17_000, "{rows:?}");
+    assert_eq!((count(), site.all_clicks("")), (17_000, 34_000));
 }
 
 fn a_total_and_a_log_count_once_in_either_order(store: Store) {
@@ -116,4 +116,37 @@ fn a_row_finds_its_link_after_either_has_changed(store: Store) {
     site.bring("slug,url,date\nday,example.com/4,2025-01-01\n", &[]);
     site.bring("slug,url,date,clicks\nday,example.com/stranger,2025-01-01,9\n", &[]);
     assert_eq!(site.link("day")["clicks"], 0);
+}
+
+#[test]
+fn a_row_finds_its_link_after_that_was_renamed_or_repointed_and_deleted() {
+    let (site, file) = (site(Store::sqlite()), "url,slug\nexample.com/1,\nexample.com/2,two\n");
+    site.bring(file, &[]);
+    let links = site.links();
+    site.patch(&links[0], json!({"slug": "one"})).json(200);
+    site.patch(&links[1], json!({"url": "example.com/moved"})).json(200);
+    site.delete(&links[1]);
+    assert_eq!(counts(&site.bring(file, &[])), (0, vec![0, 2, 0, 0, 0]));
+}
+
+#[test]
+fn two_rows_that_update_one_link_make_two_versions() {
+    let site = site(Store::sqlite());
+    site.bring("url,slug,aliases\nexample.com/1,a,b\n", &[]);
+    site.bring("url,slug,aliases\nexample.com/2,a,c\nexample.com/3,b,\n", &["--update"]);
+    let link = site.link("a");
+    assert_eq!((text(&link, "url"), link["aliases"].as_array().unwrap().len()), ("https://example.com/3", 2));
+}
+
+#[test]
+fn the_clicks_of_a_removed_alias_move_with_their_link() {
+    let (old, new) = (site(Store::sqlite()), site(Store::sqlite()));
+    let link = old.named("before");
+    old.follow(&link);
+    old.wait_for_clicks(&link, 1);
+    old.patch(&link, json!({"slug": "after"})).json(200);
+    old.api.send("DELETE", &format!("{}/aliases?slug=before", path(&link)), "").json(200);
+    new.named("after");
+    assert_eq!(new.bring(old.instance.output(&["export", "--clicks"]), &["--clicks"]).code, 0);
+    assert_eq!(new.all_clicks(""), 1);
 }

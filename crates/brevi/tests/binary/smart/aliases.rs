@@ -110,6 +110,18 @@ fn aliases_share_statistics_that_tell_them_apart(store: Store) {
     site.user("ann").get(&format!("{STATS}?domain=go.example")).refusal(400, "INVALID_REQUEST");
 }
 
+#[test]
+fn a_restored_link_gets_its_slugs_back_beside_ones_that_differ_in_case() {
+    let site = Site::start(Store::sqlite());
+    let link = site.named("a");
+    alias(&site, &link, json!({"slug": "b"})).json(200);
+    site.delete(&link);
+    site.named("A");
+    site.named("B");
+    assert_eq!(site.restore(&link).json(200)["aliases"][0]["slug"], "b");
+    assert_eq!(["/a", "/b", "/A", "/B"].map(|slug| site.visit(slug).1), ["a", "a", "A", "B"].map(to));
+}
+
 fn a_deleted_link_gets_back_the_aliases_that_are_still_free(store: Store) {
     let site = Site::start(store);
     let link = site.named("a");

@@ -90,7 +90,7 @@ impl Engine {
         let Some(has_failed) = self.pay(service, account, urgency).await? else { return Ok(None) };
         let exchange = async {
             let (status, body) =
-                fetch::small_reply(build(self.operators_client().await?, account).timeout(PATIENCE)).await?;
+                fetch::small_reply(build(self.direct_client().await?, account).timeout(PATIENCE)).await?;
             read(status, &body)
         };
         let outcome = exchange.await.map_err(fetch::describe);

@@ -10,7 +10,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use crate::broker::Queue;
 use crate::clicks::format::{self, Batch, Names};
 use crate::clicks::journal::{self, Delivery};
-use crate::upkeep::pauses;
+use crate::outage::pauses;
 use crate::{Engine, Error, Result, Time};
 
 /// What may wait while nothing takes them: some two million clicks under load. Later ones are dropped.

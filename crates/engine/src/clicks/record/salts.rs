@@ -5,6 +5,8 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use brevi_sql::{Error, Sql, values};
@@ -20,11 +22,15 @@ const GRACE: Duration = Duration::from_secs(5);
 type ByDay = BTreeMap<u32, [u8; 16]>;
 
 #[derive(Default)]
-pub(super) struct Salts(Mutex<ByDay>);
+pub(super) struct Salts {
+    by_day: Mutex<ByDay>,
+    /// Whether a deleted one may still be in the database's files.
+    lingers: AtomicBool,
+}
 
 impl Salts {
     pub(super) fn of(&self, day: u32) -> [u8; 16] {
-        *self.0.lock().entry(day).or_insert_with(rand::random)
+        *self.by_day.lock().entry(day).or_insert_with(rand::random)
     }
 }
 
@@ -39,10 +45,10 @@ impl Engine {
     pub(in crate::clicks) async fn share_salts(self: Arc<Self>) -> Result<()> {
         let (salts, now) = (&self.recorder.salts, self.clock().now());
         let (oldest, today) = (now.minus(GRACE).second() / DAY, now.second() / DAY);
-        salts.0.lock().retain(|day, _| *day >= oldest);
+        salts.by_day.lock().retain(|day, _| *day >= oldest);
         let mut shared = self.store.click_counts.read(stored).await?;
         let has_old = shared.keys().any(|day| *day < oldest);
-        let adopt = |shared: &ByDay| salts.0.lock().extend(shared.range(oldest..));
+        let adopt = |shared: &ByDay| salts.by_day.lock().extend(shared.range(oldest..));
         adopt(&shared);
         if has_old || !(shared.contains_key(&today) && shared.contains_key(&(today + 1))) {
             let ours = [today, today + 1].map(|day| (i64::from(day), salts.of(day)));
@@ -58,8 +64,8 @@ impl Engine {
             shared = self.store.click_writer.write(offer).await?;
             adopt(&shared);
         }
-        if has_old {
-            self.store.click_writer.scrub(Some("visitor_salts")).await?;
+        if salts.lingers.fetch_or(has_old, Relaxed) || has_old {
+            salts.lingers.store(!self.store.click_writer.scrub(Some("visitor_salts")).await?, Relaxed);
         }
         Ok(())
     }

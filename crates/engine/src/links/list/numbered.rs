@@ -1,5 +1,6 @@
 //! Lists links in numbered pages, as other shorteners' clients ask for them.
 
+use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -166,7 +167,10 @@ impl Engine {
                 keyed.retain(|(_, time, _)| {
                     created.as_ref().is_none_or(|span| span.contains(&Timestamp::from(*time)))
                 });
-                keyed.sort_unstable_by(|one, other| other.cmp(one));
+                match order {
+                    Order::Stored => keyed.sort_unstable_by_key(|(.., id)| Reverse(*id)),
+                    _ => keyed.sort_unstable_by(|one, other| other.cmp(one)),
+                }
                 Ok(keyed.into_iter().map(|(.., id)| id).collect())
             });
             ids = sort.await?;

@@ -7,9 +7,9 @@ use rusqlite::limits::Limit;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
 
-use super::{Each, Source, kutt};
+use super::{Each, Source, chhoto, kutt};
 use crate::Result;
-use crate::transfer::sheet::{Header, NOT_UTF8, refuse, unreadable};
+use crate::transfer::sheet::{NOT_UTF8, refuse, unreadable};
 use crate::transfer::{Field, fields};
 
 pub(super) struct Database {
@@ -35,7 +35,7 @@ pub(super) fn open(path: &Path) -> Result<Box<dyn Source>> {
     {
         Ok(Box::new(kutt::Kutt::new(database)?))
     } else if database.has("urls", "long_url")? {
-        Ok(Box::new(Chhoto { rows: database.number("SELECT count(*) FROM urls")?, database }))
+        Ok(Box::new(chhoto::Chhoto::new(database)?))
     } else {
         Err(refuse(
             "this database is neither Kutt's nor Chhoto's; for Shlink, give its address in place of a file"
@@ -46,7 +46,7 @@ pub(super) fn open(path: &Path) -> Result<Box<dyn Source>> {
 
 impl Database {
     /// A view or a computed column could be made to run without end, so a table that is or has one does not count.
-    fn has(&self, table: &str, column: &str) -> Result<bool> {
+    pub(super) fn has(&self, table: &str, column: &str) -> Result<bool> {
         let select = "SELECT coalesce(max(c.name = ?2) AND NOT max(c.hidden), 0) FROM sqlite_schema t, pragma_table_xinfo(t.name) c
             WHERE t.name = ?1 AND t.type = 'table' AND t.rootpage > 0";
         self.connection.query_row(select, [table, column], |row| row.get(0)).map_err(unreadable)
@@ -89,36 +89,5 @@ impl Database {
             ),
             None => each(number, Err(NOT_UTF8)),
         })
-    }
-}
-
-struct Chhoto {
-    database: Database,
-    rows: f64,
-}
-
-impl Source for Chhoto {
-    fn kind(&self) -> &'static str {
-        "Chhoto's database"
-    }
-
-    fn progress(&self, line: u64) -> f64 {
-        line as f64 / self.rows
-    }
-
-    fn links(&self, _: &mut Header, each: Each<'_>) -> Result<()> {
-        // Older files lack these.
-        let optional =
-            |column| self.database.has("urls", column).map(|has| if has { column } else { "NULL" });
-        let select = format!(
-            "SELECT short_url, long_url, hits, {}, {} FROM urls",
-            optional("expiry_time")?,
-            optional("notes")?
-        );
-        self.database.links(
-            &select,
-            &[Field::Slug, Field::Url, Field::Clicks, Field::ExpiresAt, Field::Title],
-            each,
-        )
     }
 }

@@ -1,5 +1,6 @@
 //! Where an import's links come from. Each source gives them as the rows of a spreadsheet would.
 
+mod chhoto;
 mod database;
 mod dump;
 mod kutt;
