@@ -3,10 +3,12 @@
 mod replication;
 
 use std::fs::{self, Permissions};
+use std::io::Write;
 use std::os::unix::fs::{PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
 use rustix::process::{Signal, geteuid};
 use tempfile::TempDir;
@@ -110,9 +112,19 @@ impl Postgres {
     }
 
     fn create() -> Self {
+        // initdb takes a second or more, so it runs once and its work is unpacked for each server.
+        static ARCHIVE: LazyLock<Vec<u8>> = LazyLock::new(|| {
+            let first = Postgres::without_data();
+            let options =
+                ["-D", "data", "-U", "brevi", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"];
+            output(first.program("initdb").args(options));
+            Command::new("tar").args(["-cf-", "data"]).current_dir(&first.folder).output().unwrap().stdout
+        });
         let server = Self::without_data();
-        let options = ["-D", "data", "-U", "brevi", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"];
-        output(server.program("initdb").args(options));
+        let mut tar = Command::new("tar");
+        let mut tar = tar.arg("-xpf-").current_dir(&server.folder).stdin(Stdio::piped()).spawn().unwrap();
+        tar.stdin.take().unwrap().write_all(&ARCHIVE).unwrap();
+        assert!(tar.wait().unwrap().success());
         server
     }
 

@@ -237,8 +237,9 @@ fn strangers_who_stall_in_large_bodies_hold_up_no_caller_and_no_login() {
         let _ = stream.write_all(format!("{head}{}", "a".repeat(250_000)).as_bytes());
         stream
     };
-    let _stalled = Vec::from_iter((0..140).map(stall));
+    let mut stalled = Vec::from_iter((0..140).map(stall));
     wait_until("the strangers' budget to be spent", || {
+        stalled.push(stall(0));
         site.visitor.send("POST", "/yourls-api.php", "a".repeat(250_000)).status == 503
     });
     site.bulk((0..9000).map(|n| json!({"url": format!("https://example.com/{n}")})));

@@ -17,7 +17,7 @@ use super::click_row::{COLUMNS, TOTAL, write_id};
 use crate::clicks::{Click, DAILY_TOTAL, DAY, Dimension, Key, Merge, PERSON, Selection, read};
 use crate::error::damaged;
 use crate::ids::LinkId;
-use crate::links::{Label, LinkName};
+use crate::links::{Label, LinkNames};
 use crate::stats::Found;
 use crate::{Caller, ClickFilter, Engine, Permission, Result, Time};
 
@@ -122,11 +122,9 @@ fn write(
         let Some(label) = labels.get(&alike[0].click.link) else { continue };
         for (index, found) in alike.iter().enumerate() {
             let values = Dimension::shown().map(|dimension| found.value(dimension).into());
-            // A removed alias leads nowhere, or to another link, so an import would lose its clicks.
-            let name =
-                Some(label.names.marked(found.value(Dimension::Alias))).filter(|name| !name.is_removed);
-            let cells =
-                facts(&found.click, index, name.unwrap_or(label.names.primary())).into_iter().chain(values);
+            let cells = facts(&found.click, index, &label.names, found.value(Dimension::Alias))
+                .into_iter()
+                .chain(values);
             if format == Format::Csv {
                 cells.into_iter().try_for_each(|cell| csv.write_field(guard(&cell).as_bytes()))?;
                 csv.write_record(None::<&[u8]>)?;
@@ -149,7 +147,13 @@ fn write(
 }
 
 /// The cells of [`COLUMNS`]. `index` counts the clicks before this one that have its key.
-fn facts<'a>(click: &Click, index: usize, name: &'a LinkName) -> [Cow<'a, str>; COLUMNS.len() - 1] {
+fn facts<'a>(
+    click: &Click,
+    index: usize,
+    names: &'a LinkNames,
+    mark: &str,
+) -> [Cow<'a, str>; COLUMNS.len() - 1] {
+    let (name, own) = (names.marked(mark), names.primary());
     let mut unique = SipHasher13::new();
     (&name.slug, click.visitor, click.second, click.origin, index).hash(&mut unique);
     let number = |number: u32| {
@@ -175,5 +179,9 @@ fn facts<'a>(click: &Click, index: usize, name: &'a LinkName) -> [Cow<'a, str>; 
         number(click.visitors),
         write_id(click, unique.finish()).into(),
         click.link.to_string().into(),
+        match name.is_removed {
+            true => format!("{}/{}", own.place.host.as_deref().unwrap_or_default(), own.slug).into(),
+            false => "".into(),
+        },
     ]
 }

@@ -174,8 +174,8 @@ impl<F: FnMut(u64, &str)> Import<'_, F> {
     async fn look_up_new_targets(&mut self) -> Result<()> {
         let (new, workspace) = (&self.targets[self.links.len()..], self.workspace);
         let mut slugs = BTreeMap::<_, BTreeSet<_>>::new();
-        for target in new.iter().filter(|target| !target.slug.contains('\0')) {
-            slugs.entry(target.host.clone()).or_default().insert(target.slug.clone());
+        for (host, slug) in new.iter().map(Target::address).filter(|(_, slug)| !slug.contains('\0')) {
+            slugs.entry(host.clone()).or_default().insert(slug.clone());
         }
         let holders = self.engine.read(move |engine, sql| {
             let on_domain = |(host, slugs): (Option<String>, BTreeSet<_>)| {
@@ -189,20 +189,15 @@ impl<F: FnMut(u64, &str)> Import<'_, F> {
         });
         let holders = holders.await?;
         let candidates = |target: &Target| {
-            target
-                .link
-                .into_iter()
-                .chain(holders.get(&target.host).and_then(|holders| holders.get(&target.slug)).copied())
+            let (host, slug) = target.address();
+            target.link.into_iter().chain(holders.get(host).and_then(|holders| holders.get(slug)).copied())
         };
         let labels = self.engine.labels(workspace, new.iter().flat_map(candidates).collect()).await?;
         self.links.extend(new.iter().map(|target| {
             candidates(target).find_map(|link| {
-                let number = labels
-                    .get(&link)?
-                    .names
-                    .all
-                    .iter()
-                    .position(|name| name.slug == target.slug && name.place.host == target.host)?;
+                let names = &labels.get(&link)?.names.all;
+                let find = |address| names.iter().position(|name| (&name.place.host, &name.slug) == address);
+                let number = find((&target.host, &target.slug)).or_else(|| find(target.address()))?;
                 Some((link, alias_mark(link, number)))
             })
         }));

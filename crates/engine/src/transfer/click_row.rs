@@ -15,7 +15,7 @@ use crate::ids::{LinkId, WorkspaceId};
 use crate::{Engine, slugs};
 
 /// The columns before the dimensions, each with its other names. An export has all but the last.
-pub(super) const COLUMNS: [&[&str]; 10] = [
+pub(super) const COLUMNS: [&[&str]; 11] = [
     &["slug"],
     &["time", "timestamp", "date", "datetime", "clicked_at"],
     &["domain"],
@@ -25,6 +25,7 @@ pub(super) const COLUMNS: [&[&str]; 10] = [
     &["visitors"],
     &["id"],
     &["link_id"],
+    &["link_now_at"],
     &["user_agent"],
 ];
 /// The `visitor` of a day's total.
@@ -90,6 +91,15 @@ pub(super) struct Target {
     pub slug: String,
     /// An export gives this, since the slug may go to another link.
     pub link: Option<LinkId>,
+    /// And the link's own host and slug, if the one above has been removed.
+    pub now_at: Option<(Option<String>, String)>,
+}
+
+impl Target {
+    /// The host and the slug that lead to its link.
+    pub(super) fn address(&self) -> (&Option<String>, &String) {
+        self.now_at.as_ref().map_or((&self.host, &self.slug), |(host, slug)| (host, slug))
+    }
 }
 
 pub(super) struct RowReader<'a> {
@@ -106,13 +116,19 @@ impl RowReader<'_> {
         cells: &[Option<&str>],
         dictionary: &mut Dictionary,
     ) -> Result<(Target, Click), String> {
-        let [slug, time, domain, bot, count, visitor, visitors, id, link, agent] =
+        let [slug, time, domain, bot, count, visitor, visitors, id, link, now_at, agent] =
             std::array::from_fn(|index| cells[index].unwrap_or_default());
         if slug.is_empty() {
             return Err("it has no slug".into());
         }
         let slug = self.engine.base_url().slug_within(slug).unwrap_or_else(|| slugs::nfc(slug)).into_owned();
         let host = self.engine.added_host(Some(domain)).map_err(|error| error.message)?;
+        let now_at = match now_at.split_once('/') {
+            Some((host, slug)) => {
+                Some((self.engine.added_host(Some(host)).map_err(|error| error.message)?, slug.into()))
+            }
+            None => None,
+        };
         let second = times::parse(time, self.date_order, times::NOON)?.as_second();
         // A day's grace allows for a local time that came without its offset.
         if !(0..i64::from(self.engine.clock().now().second()) + 86_400).contains(&second) {
@@ -166,7 +182,7 @@ impl RowReader<'_> {
         if visitor.is_empty() {
             click.visitor = row.max(DAILY_TOTAL + 1);
         }
-        Ok((Target { host, slug, link: LinkId::parse(link) }, click))
+        Ok((Target { now_at, host, slug, link: LinkId::parse(link) }, click))
     }
 
     fn visitor(&self, text: &str, slug: &str, day: u32) -> u64 {
