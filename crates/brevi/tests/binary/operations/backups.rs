@@ -92,6 +92,20 @@ fn an_old_backup_issues_no_code_again(store: Store) {
 }
 
 #[test]
+fn a_restore_brings_back_no_session_and_no_mailed_link() {
+    let site = Site::start(Store::sqlite());
+    let ann = site.person("ann", &[]);
+    let reset = site.instance.output(&["user", "reset", "--email", "ann@example.com"]);
+    site.instance.output(&["backup", "b"]);
+    assert_eq!(items(&ann, "/api/v1/me/sessions").len(), 1);
+    let copy = restored(Store::sqlite(), &site.instance.folder().join("b"), &site.key);
+    let confirmation = json!({"token": token_in(&reset), "password": "another long password"});
+    copy.visitor.post("/api/v1/auth/reset/confirm", &confirmation).refusal(400, "INVALID_TOKEN");
+    let database = rusqlite::Connection::open(copy.instance.folder().join("brevi-data/links.db")).unwrap();
+    assert_eq!(database.query_one("SELECT count(*) FROM sessions", [], |row| row.get::<_, i64>(0)), Ok(0));
+}
+
+#[test]
 fn a_damaged_file_and_a_store_in_use_are_refused() {
     let (source, target) = (instance(Store::sqlite()), instance(Store::sqlite()));
     fails(&source, &["backup", "b"], "there is no store");
