@@ -55,7 +55,7 @@ macro_rules! paths {
     ($($($module:ident::$handler:ident),+;)*) => {{
         let router = OpenApiRouter::new();
         $(let router = {
-            // Inlined, they make one function of over a megabyte, which takes minutes to optimise.
+            // Inlined, they would make one function of over a megabyte.
             #[inline(never)]
             fn add(router: OpenApiRouter<Arc<App>>) -> OpenApiRouter<Arc<App>> {
                 router.routes(routes!($($module::$handler),+))
